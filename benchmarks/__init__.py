@@ -1,0 +1,1 @@
+"""Measurements of speed and accuracy that regenerate the tables in docs/."""

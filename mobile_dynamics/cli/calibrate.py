@@ -1,0 +1,12 @@
+"""`mobile-dynamics calibrate`."""
+
+import click
+
+from mobile_dynamics.cli._groups import LazyGroup
+
+_KINDS = ("kinematics", "payload", "restitution", "inertia")
+
+
+@click.group("calibrate", cls=LazyGroup, modules={kind: f"calibrate_{kind}" for kind in _KINDS})
+def command() -> None:
+    """Fit a robot's constants to a recording, and write them for the nodes."""

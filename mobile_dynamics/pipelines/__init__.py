@@ -1,0 +1,1 @@
+"""One object per job, fed samples by a live node or by the bag replayer."""

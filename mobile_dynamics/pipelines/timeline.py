@@ -1,0 +1,246 @@
+"""The one time policy: which samples are believed, and in which order they are used.
+
+The order of delivery follows from stamps and from the order of arrival. Arrival times only tell a
+pause from a jump and release what a silent input holds up, so a live run and a replay agree.
+"""
+
+import heapq
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import count
+
+from mobile_dynamics.pipelines.health import Health
+from mobile_dynamics.pipelines.ports import Input, Timing
+from mobile_dynamics.pipelines.samples import SECOND, UNSTAMPED, Joints, Sample
+
+JUMP = SECOND
+LONGEST_PAUSE = 3600 * SECOND
+STALL = SECOND // 4
+MAX_WAITING = 10_000
+CLOCK_MISMATCH = 2 * SECOND
+SKEW = SECOND // 10
+
+
+@dataclass
+class _Stream:
+    """What is known of one input's stamps since the last restart."""
+
+    port: Input
+    rank: int
+    newest: int | None = None
+    arrival: int = 0
+    period: int = 0
+    """A lower envelope of the intervals, so that jitter never brings a sample before it is due."""
+    newest_by_joint: dict[str, int] = field(default_factory=dict)
+    held: tuple[int, Sample, int] | None = None
+    least_lag: int | None = None
+
+
+class Timeline:
+    """Takes samples as they arrive, and calls `deliver` for those that it believes.
+
+    `restart` is called when time has gone back for good, as in a looping bag.
+    """
+
+    def __init__(
+        self,
+        inputs: list[Input],
+        offsets: dict[str, int],
+        window: int,
+        health: Health,
+        deliver: Callable[[str, Sample], None],
+        restart: Callable[[], None],
+    ) -> None:
+        self._inputs, self._offsets, self._window = inputs, offsets, window
+        self._health, self._deliver, self._restart = health, deliver, restart
+        self._serial = count()
+        self.reset()
+
+    def reset(self) -> None:
+        self._streams = {port.name: _Stream(port, rank) for rank, port in enumerate(self._inputs)}
+        self._fused = [s for s in self._streams.values() if s.port.timing is Timing.FUSED]
+        self._waiting: list[tuple[int, int, int, str, Sample]] = []
+        self._newest_fused = 0
+        self._last_fused_arrival = 0
+        self._lag = 0
+
+    def stamp_at(self, now: int) -> int:
+        """The stamp that a sample arriving at `now` would carry, going by the last one."""
+        return now - self._lag
+
+    def push(self, name: str, sample: Sample, arrival: int) -> None:
+        """Judge one sample. Its stamp is replaced by the corrected one."""
+        by_arrival = sample.stamp in (0, UNSTAMPED)
+        if sample.stamp == 0:
+            self._health.say(f"{name}: zero stamp", f"{name}: stamps are 0; using arrival times")
+        sample.stamp = (arrival if by_arrival else sample.stamp) + self._offsets[name]
+
+        stream = self._streams[name]
+        if stream.held is not None:
+            _, held, held_arrival = stream.held
+            step = sample.stamp - held.stamp
+            if step > 0 and _is_continuous(step, arrival - held_arrival):
+                self._confirm(stream)
+                stream = self._streams[name]
+            else:
+                self._drop_held(stream)
+        if stream.newest is not None:
+            step = sample.stamp - stream.newest
+            if not _is_continuous(step, arrival - stream.arrival):
+                stream.held = (next(self._serial), sample, arrival)
+                if by_arrival:  # The host's own clock jumped, which needs no second witness.
+                    self._confirm(stream)
+                return
+        self._admit(stream, sample, arrival, by_arrival)
+
+    def advance(self, now: int) -> None:
+        """Release what has waited in vain."""
+        if self._waiting and abs(now - self._last_fused_arrival) > max(STALL, self._window):
+            self._release_all()
+
+    def flush(self) -> None:
+        self._release_all()
+        for stream in self._streams.values():
+            if stream.held is not None:
+                self._drop_held(stream)
+
+    def check_clocks(self) -> None:
+        """Compare each input's stamps with the clock and with the others, since the last call."""
+        lags = {}
+        for name, stream in self._streams.items():
+            lag, stream.least_lag = stream.least_lag, None
+            if lag is None:
+                continue
+            if stream.port.periodic:
+                lags[name] = lag
+            if abs(lag) > CLOCK_MISMATCH:
+                clock = stream.arrival / SECOND
+                self._health.say(
+                    f"{name}: clock",
+                    f"{name}: stamped {clock - lag / SECOND:.1f} s while the clock reads "
+                    f"{clock:.1f} s; check use_sim_time, or set {name}_time_offset",
+                )
+        if lags:
+            ahead, behind = min(lags, key=lags.__getitem__), max(lags, key=lags.__getitem__)
+            skew = lags[behind] - lags[ahead]
+            if skew > SKEW:
+                self._health.say(
+                    "skew",
+                    f"the stamps of {ahead} run {skew / SECOND:.2f} s ahead of those of {behind}; "
+                    f"if a clock is off, set {ahead}_time_offset or {behind}_time_offset",
+                )
+
+    def _drop_held(self, stream: _Stream) -> None:
+        stream.held = None
+        self._health.drop(stream.port.name, "stamp jumped", "the next stamp did not confirm it")
+
+    def _confirm(self, stream: _Stream) -> None:
+        assert stream.held is not None and stream.newest is not None
+        _, sample, arrival = stream.held
+        step = sample.stamp - stream.newest
+        if step > 0:
+            stream.held = None
+            self._admit(stream, sample, arrival, False)
+            return
+        self._health.say(
+            "time went back", f"time went back by {-step / SECOND:.1f} s; starting over"
+        )
+        # What the other inputs hold belongs to the new pass too.
+        held = sorted((s.held, name) for name, s in self._streams.items() if s.held is not None)
+        self._release_all()
+        self._restart()
+        self.reset()
+        for (_, sample, arrival), name in held:
+            self._admit(self._streams[name], sample, arrival, False)
+
+    def _admit(self, stream: _Stream, sample: Sample, arrival: int, by_arrival: bool) -> None:
+        port, stamp, newest = stream.port, sample.stamp, stream.newest
+        previous = newest
+        if isinstance(sample, Joints):
+            known = stream.newest_by_joint
+            previous = max([known[joint] for joint in sample.names if joint in known], default=None)
+        if previous is not None and stamp <= previous:
+            if stamp < previous:
+                detail = f"{(previous - stamp) / 1e6:.3g} ms older than the one before"
+                self._health.drop(port.name, "out of order", detail)
+                return
+            if port.periodic and not by_arrival:
+                self._health.drop(port.name, "repeated stamp")
+                return
+        if isinstance(sample, Joints):
+            if len(stream.newest_by_joint) > MAX_WAITING:
+                stream.newest_by_joint.clear()
+            stream.newest_by_joint.update(dict.fromkeys(sample.names, stamp))
+
+        if newest is None or stamp >= newest:
+            if newest is not None and port.periodic:
+                self._note_interval(stream, stamp - newest)
+            stream.newest, stream.arrival = stamp, arrival
+            self._lag = lag = arrival - stamp
+            if stream.least_lag is None or lag < stream.least_lag:
+                stream.least_lag = lag
+
+        if port.timing is Timing.FUSED:
+            self._last_fused_arrival = arrival
+            self._newest_fused = max(self._newest_fused, stamp)
+            heapq.heappush(
+                self._waiting, (stamp, stream.rank, next(self._serial), port.name, sample)
+            )
+            self._release_due()
+        else:
+            self._deliver(port.name, sample)
+
+    def _note_interval(self, stream: _Stream, interval: int) -> None:
+        name = stream.port.name
+        record = self._health.inputs[name]
+        record.longest_gap = max(record.longest_gap, interval)
+        if interval > JUMP and interval > 3 * stream.period:
+            self._health.say(
+                f"{name}: gap", f"{name}: a gap of {interval / SECOND:.3g} s in the stamps"
+            )
+        stream.period = min(interval, stream.period * 9 // 8) if stream.period else interval
+
+    def _release_due(self) -> None:
+        """Deliver from the head for as long as no other input is due to send an earlier stamp."""
+        waiting = self._waiting
+        while waiting:
+            stamp, rank, _, name, sample = waiting[0]
+            for other in self._fused:
+                if (
+                    other.rank != rank
+                    and other.newest is not None
+                    and other.newest + other.period * 3 // 4 < stamp
+                    and self._newest_fused < other.newest + other.period + self._window
+                    and self._newest_fused < stamp + self._window
+                    and len(waiting) < MAX_WAITING
+                ):
+                    return
+            heapq.heappop(waiting)
+            self._deliver(name, sample)
+
+    def _release_all(self) -> None:
+        while self._waiting:
+            *_, name, sample = heapq.heappop(self._waiting)
+            self._deliver(name, sample)
+
+
+def _is_continuous(step: int, elapsed: int) -> bool:
+    """Whether a step in the stamps is small, or is a pause that the clock saw too."""
+    return abs(step) <= JUMP or (0 < step < LONGEST_PAUSE and abs(step - elapsed) <= JUMP)
+
+
+class RateLimit:
+    """Thins an output by its stamps: one sample per period, on a grid of whole periods."""
+
+    def __init__(self, rate: float) -> None:
+        self._period = round(SECOND / rate) if rate > 0 else 0
+        self._slot: int | None = None
+
+    def due(self, stamp: int) -> bool:
+        if not self._period:
+            return True
+        slot = stamp // self._period
+        if slot == self._slot:
+            return False
+        self._slot = slot
+        return True

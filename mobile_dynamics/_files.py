@@ -1,7 +1,10 @@
-"""Reading the small text and YAML files that users write."""
+"""The small text, YAML and CSV files that users write, and those that we write for them."""
 
+import csv
+import io
+import math
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +15,8 @@ from mobile_dynamics.errors import InputError, one_line
 MAX_YAML_BYTES = 1_000_000
 MAX_YAML_DEPTH = 32
 MAX_YAML_VALUES = 200_000
+MAX_TABLE_BYTES = 20_000_000
+MAX_LINES_ABOVE_HEADER = 100
 
 
 def read_text(path: str | Path, max_bytes: int) -> str:
@@ -26,6 +31,81 @@ def read_text(path: str | Path, max_bytes: int) -> str:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from error
+
+
+def write_text(path: str | Path, text: str, overwrite: bool = False) -> None:
+    """Write a UTF-8 file whole or not at all. An existing one is kept unless `overwrite` is set."""
+    path = Path(path).expanduser()
+    if path.exists() and not overwrite:
+        raise InputError(f"{path} exists; choose another name, or pass --force to replace it")
+    unfinished = path.with_name(f".{path.name}.unfinished")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            unfinished.write_text(text, "utf-8")
+            unfinished.replace(path)
+        finally:
+            unfinished.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from error
+
+
+def spreadsheet_text(text: str) -> str:
+    """A CSV cell that a spreadsheet shows as text instead of running it as a formula."""
+    return f"'{text}" if text.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")) else text
+
+
+def read_table(
+    path: str | Path, required: Sequence[str], optional: Sequence[str] = ()
+) -> dict[str, list[float]]:
+    """Columns of numbers from a CSV file, by lower-case name. An empty optional cell is NaN.
+
+    The header is the first line that has all the required names; it also settles the separator.
+    """
+    lines = io.StringIO(read_text(path, MAX_TABLE_BYTES), newline=None).readlines()
+    try:
+        start, separator, header = _find_header(lines, required)
+        wanted = [name for name in (*required, *optional) if name in header]
+        for name in wanted:
+            if header.count(name) > 1:
+                raise ValueError(f"the column {name} is given twice")
+        columns: dict[str, list[float]] = {name: [] for name in wanted}
+        rows = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
+        for row in rows:
+            if not "".join(row).strip() or row[0].startswith("#"):
+                continue
+            place = f"line {start + rows.line_num}"
+            if "".join(row[len(header) :]).strip():
+                raise ValueError(f"{place} has {len(row)} cells, the header {len(header)}")
+            cells = dict(zip(header, row, strict=False))
+            for name in wanted:
+                cell = cells.get(name, "").strip()
+                known = cell or name in required
+                columns[name].append(_number(cell, f"{place}: {name}") if known else math.nan)
+    except (ValueError, csv.Error) as error:
+        raise InputError(f"{path}: {error}") from error
+    return columns
+
+
+def _find_header(lines: list[str], required: Sequence[str]) -> tuple[int, str, list[str]]:
+    for number, line in enumerate(lines[:MAX_LINES_ABOVE_HEADER], 1):
+        for separator in ",;\t|":
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            header = [re.sub(r"[ -]+", "_", cell.strip("# \t").lower()) for cell in cells]
+            if set(required) <= set(header):
+                return number, separator, header
+    raise ValueError(f"expected a header line with the columns {', '.join(required)}")
+
+
+def _number(cell: str, place: str) -> float:
+    """A decimal comma is read as a point: no quantity in our tables has thousands to group."""
+    try:
+        value = float(cell.replace(",", "."))
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise ValueError(f"{place} is {cell!r:.40}; expected a finite number")
+    return value
 
 
 class _Loader(yaml.SafeLoader):

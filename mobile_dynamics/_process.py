@@ -1,6 +1,9 @@
-"""Process-wide settings that must be made before NumPy is imported."""
+"""What the command line and the nodes share as processes. It loads before NumPy does."""
 
 import os
+
+BAD_INPUT = 2
+"""The exit code for input that the user must fix."""
 
 
 def use_one_blas_thread() -> None:

@@ -5,11 +5,9 @@ import sys
 import click
 
 from mobile_dynamics import __version__
-from mobile_dynamics._process import use_one_blas_thread
+from mobile_dynamics._process import BAD_INPUT, use_one_blas_thread
 from mobile_dynamics.cli._groups import LazyGroup
 from mobile_dynamics.errors import MobileDynamicsError, one_line
-
-BAD_INPUT = 2
 
 
 @click.group(

@@ -80,6 +80,11 @@ TF_STATIC = Input(
     Timing.LATCHED,
 )
 TF = Output("/tf", "tf2_msgs/msg/TFMessage", "The link between the estimate's frame and the base.")
+DIAGNOSTICS = Output(
+    "/diagnostics",
+    "diagnostic_msgs/msg/DiagnosticArray",
+    "Once a second: the node's notices, and each input's rate, age and drops.",
+)
 
 
 def resolve_topic(topic: str, node: str, namespace: str = "/") -> str:

@@ -1,0 +1,123 @@
+"""A subscription that fits itself to its publishers, and can tell why it hears nothing."""
+
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+from mobile_dynamics.errors import suggest
+from mobile_dynamics.nodes import qos
+from mobile_dynamics.nodes.ros_messages import message_class, missing_package
+from mobile_dynamics.pipelines.ports import Input, Timing
+
+try:
+    from rclpy.event_handler import SubscriptionEventCallbacks
+except ImportError:  # Humble
+    from rclpy.qos_event import SubscriptionEventCallbacks
+
+LATCHED_DEPTH = 100
+
+
+class LiveInput:
+    """One input of a node.
+
+    It is reliable while all its publishers are, so that no sample is lost, and best effort
+    otherwise, so that data still arrives. Of several possible types it takes the publisher's.
+    """
+
+    def __init__(
+        self,
+        node: Node,
+        port: Input,
+        topic: str,
+        overrides: qos.Overrides,
+        make_callback: Callable[[str], Callable[[Any], None]],
+    ) -> None:
+        self._node, self._port, self._topic, self._make_callback = node, port, topic, make_callback
+        self.full_topic: str = node.resolve_topic_name(topic)
+        self._overrides = overrides.of(self.full_topic, "subscription")
+        self._types = [name for name in port.types if message_class(name)]
+        self._subscription: Any = None
+        self._type = port.types[0] if len(port.types) == 1 and self._types else None
+        self._profile = self._profile_for([])
+        self._publisher_count = 0
+        self.poll()
+
+    def poll(self, thorough: bool = False) -> None:
+        """Follow the publishers: when their number has changed, or always if `thorough`."""
+        if self._subscription is None and self._type is not None:
+            self._subscribe(self._type)
+        count = self._node.count_publishers(self.full_topic)
+        if thorough or count != self._publisher_count:
+            self._publisher_count = count
+            self._fit()
+
+    def explain_silence(self) -> str:
+        publishers = self._publishers()
+        if not publishers:
+            topics = self._node.get_topic_names_and_types()
+            others = [
+                name
+                for name, types in topics
+                if set(types) & set(self._port.types) and self._node.count_publishers(name)
+            ]
+            hint = f" (topics of its type, {suggest(self.full_topic, others)})" if others else ""
+            return f"no publisher{hint}"
+        fitting = [info for info in publishers if info.topic_type == self._type]
+        if not fitting:
+            found = publishers[0].topic_type
+            if found in self._port.types:
+                return missing_package(found)
+            return f"its publisher has another type, {found}; expected {' or '.join(self._types)}"
+        offered = _weakest(fitting)
+        for policy, value in offered.items():
+            if getattr(self._profile, policy) != value:
+                return f"QoS: the publisher is {value.name.lower()}, which our override excludes"
+        return "its publisher sends nothing"
+
+    def _publishers(self) -> list[Any]:
+        return list(self._node.get_publishers_info_by_topic(self._topic))
+
+    def _fit(self) -> None:
+        publishers = self._publishers()
+        offered = {info.topic_type for info in publishers}
+        chosen = next((name for name in (self._type, *self._types) if name in offered), None)
+        if chosen is None:
+            return
+        profile = self._profile_for([info for info in publishers if info.topic_type == chosen])
+        if (chosen, profile) == (self._type, self._profile):
+            return
+        self._type, self._profile = chosen, profile
+        if self._subscription is None:
+            self._subscribe(chosen)
+        else:
+            # DDS allows one type a topic, and the executor lets go of the old subscription only
+            # after this callback. So the next poll makes the new one.
+            self._node.destroy_subscription(self._subscription)
+            self._subscription = None
+
+    def _profile_for(self, publishers: list[Any]) -> QoSProfile:
+        latched = self._port.timing is Timing.LATCHED
+        depth = LATCHED_DEPTH if latched else qos.INPUT_DEPTH
+        return qos.profile(latched, **{"depth": depth, **_weakest(publishers), **self._overrides})
+
+    def _subscribe(self, type_name: str) -> None:
+        self._subscription = self._node.create_subscription(
+            message_class(type_name),
+            self._topic,
+            self._make_callback(type_name),
+            self._profile,
+            # rclpy would warn that no message will come from a publisher that we are about to fit.
+            event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
+        )
+
+
+def _weakest(publishers: list[Any]) -> dict[str, Any]:
+    """The policies that a subscription must lower to hear all of these publishers."""
+    lowest = {"reliability": ReliabilityPolicy.BEST_EFFORT, "durability": DurabilityPolicy.VOLATILE}
+    return {
+        policy: value
+        for policy, value in lowest.items()
+        if any(getattr(info.qos_profile, policy) == value for info in publishers)
+    }

@@ -1,0 +1,86 @@
+"""The life of a node's process: start, spin, and stop cleanly on a signal or on bad input."""
+
+import gc
+import signal
+import sys
+from collections.abc import Callable
+from importlib.util import find_spec
+from typing import Any
+
+from mobile_dynamics._process import BAD_INPUT, use_one_blas_thread
+from mobile_dynamics.errors import MobileDynamicsError, ParameterError, one_line
+
+SIGNAL_CHECK_PERIOD = 0.2
+
+
+def make_executor(context: Any = None) -> Any:
+    """The events executor, which costs half as much a message, where this rclpy has it."""
+    try:
+        from rclpy.experimental import EventsExecutor as Executor
+    except ImportError:
+        from rclpy.executors import SingleThreadedExecutor as Executor
+    return Executor(context=context)
+
+
+def steady_timer(node: Any, period: float, callback: Callable[[], None]) -> Any:
+    """A timer that also fires while simulated time stands still."""
+    from rclpy.clock import Clock, ClockType
+
+    return node.create_timer(period, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+
+def run(name: str, make_node: Callable[[], Any]) -> None:
+    """Spin a node until SIGINT or SIGTERM, then call its `finish` if it has one."""
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda received, _: signals.append(received))
+    use_one_blas_thread()
+    try:
+        _spin(make_node, lambda: bool(signals))
+    except MobileDynamicsError as error:
+        print(f"{name}: error: {one_line(error)}", file=sys.stderr)
+        sys.exit(BAD_INPUT)
+    finally:
+        # `ros2 launch` repeats the terminal's SIGINT, by when Python has dropped its handlers.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.SIG_IGN)
+
+
+def _spin(make_node: Callable[[], Any], stopping: Callable[[], bool]) -> None:
+    rclpy = _start_ros()
+    try:
+        node = make_node()
+        executor, stopped = make_executor(), rclpy.task.Future()
+
+        def check() -> None:
+            if stopping() and not stopped.done():
+                stopped.set_result(None)
+
+        steady_timer(node, SIGNAL_CHECK_PERIOD, check)
+        executor.add_node(node)
+        gc.freeze()  # Otherwise each full collection walks every imported module, for tens of ms.
+        executor.spin_until_future_complete(stopped)
+        if hasattr(node, "finish"):
+            node.finish()
+        executor.shutdown()
+        node.destroy_node()
+    finally:
+        rclpy.try_shutdown()
+
+
+def _start_ros() -> Any:
+    if find_spec("rclpy") is None:
+        raise MobileDynamicsError(
+            'rclpy is missing; source your ROS 2 set-up, or pip install "mobile_dynamics[ros]"'
+        )
+    import rclpy
+    from rclpy.signals import SignalHandlerOptions
+
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        cause = str(error).split(", at ")[0]
+        if "same type" in cause:
+            cause += "; ROS refuses a list that mixes integers and reals, so write 1 as 1.0"
+        raise ParameterError(f"ROS refused the arguments: {cause}") from error
+    return rclpy

@@ -1,0 +1,148 @@
+"""Real node processes, and a real node to talk to them, for tests. Import it after rclpy."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from itertools import count
+from pathlib import Path
+
+import rclpy
+import yaml
+from rclpy.node import Node
+from rclpy.qos import ReliabilityPolicy
+from rclpy.signals import SignalHandlerOptions
+from std_srvs.srv import Trigger
+
+from mobile_dynamics.messages import DECODERS, Encoder
+from mobile_dynamics.nodes import qos
+from mobile_dynamics.nodes.process import make_executor
+from mobile_dynamics.nodes.ros_messages import KIT, message_class
+
+PATIENCE = 60.0
+"""Far more than anything needs, so that a busy computer fails no test."""
+_serial = count()
+
+
+def wait_until(condition, what="the condition", timeout=PATIENCE):
+    deadline = time.monotonic() + timeout
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"timed out waiting for {what}"
+        time.sleep(0.005)
+    return result
+
+
+class NodeProcess:
+    """One of our nodes in a process of its own. `params` is a dictionary or a parameter file."""
+
+    def __init__(self, name, params=None, *ros_args, namespace="/"):
+        self._folder = tempfile.TemporaryDirectory()
+        folder = Path(self._folder.name)
+        if isinstance(params, dict):
+            content = yaml.safe_dump({"/**": {"ros__parameters": params}})
+            params = folder / "params.yaml"
+            params.write_text(content)
+        command = [sys.executable, "-m", "mobile_dynamics.nodes", name, "--ros-args", *ros_args]
+        command += ["-r", f"__ns:={namespace}"] + (["--params-file", params] if params else [])
+        self._log = folder / "log.txt"
+        with self._log.open("w") as log:
+            environment = {**os.environ, "ROS_LOG_DIR": str(folder)}
+            self.process = subprocess.Popen(command, stdout=log, stderr=log, env=environment)
+
+    @property
+    def log(self):
+        return self._log.read_text()
+
+    def wait_for_log(self, text):
+        wait_until(lambda: text in self.log or self.process.poll() is not None, repr(text))
+        assert text in self.log
+
+    def stop(self, number=signal.SIGINT):
+        self.process.send_signal(number)
+        return self.process.wait(PATIENCE)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, error_type, *_):
+        try:
+            self.stop()
+            log = self.log
+            print(log)
+            assert error_type or "Traceback" not in log
+        finally:
+            self.process.kill()
+            self._folder.cleanup()
+
+
+class Probe:
+    """A node that spins in a thread, sends samples and collects what comes back."""
+
+    def __init__(self):
+        self._context = rclpy.Context()
+        rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
+        self.node = Node(f"probe_{os.getpid()}_{next(_serial)}", context=self._context)
+        self._executor = make_executor(self._context)
+        self._executor.add_node(self.node)
+        self._spinning = True
+        self._thread = threading.Thread(target=self._spin, daemon=True)
+        self._thread.start()
+
+    def _spin(self):
+        while self._spinning:
+            self._executor.spin_once(timeout_sec=0.05)
+
+    def publisher(self, topic, type_name, latched=False, best_effort=False, listeners=1):
+        """A function that sends a sample, once `listeners` subscriptions have matched."""
+        policies = {"reliability": ReliabilityPolicy.BEST_EFFORT} if best_effort else {}
+        profile = qos.profile(latched, None if latched else qos.INPUT_DEPTH, **policies)
+        publisher = self.node.create_publisher(message_class(type_name), topic, profile)
+        wait_until(lambda: publisher.get_subscription_count() >= listeners, f"a listener: {topic}")
+        encode = Encoder(KIT, type_name)
+
+        def send(sample):
+            publisher.publish(encode(sample))
+
+        send.publisher = publisher
+        return send
+
+    def collect(self, topic, type_name, latched=False, wait=True):
+        """A list that fills with the topic's samples, or messages where we have no decoder."""
+        received, decode = [], DECODERS.get(type_name, lambda message: message)
+        self.node.create_subscription(
+            message_class(type_name),
+            topic,
+            lambda message: received.append(decode(message)),
+            qos.profile(latched, qos.INPUT_DEPTH),
+        )
+        if wait:
+            wait_until(lambda: self.node.count_publishers(topic), f"a publisher of {topic}")
+        return received
+
+    def call(self, service, kind=Trigger, **fields):
+        client = self.node.create_client(kind, service)
+        assert client.wait_for_service(PATIENCE), f"no service {service}"
+        future = client.call_async(kind.Request(**fields))
+        wait_until(future.done, f"an answer from {service}")
+        return future.result()
+
+    def statuses(self):
+        """A function that gives the latest status of a name on /diagnostics, or None."""
+        reports = self.collect("/diagnostics", "diagnostic_msgs/msg/DiagnosticArray", wait=False)
+        return lambda name: next(
+            (item for report in reversed(reports) for item in report.statuses if item.name == name),
+            None,
+        )
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._spinning = False
+        self._thread.join()
+        self._executor.shutdown()
+        self.node.destroy_node()
+        self._context.try_shutdown()

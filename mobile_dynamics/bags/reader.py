@@ -1,0 +1,258 @@
+"""Reading a bag of any common format as samples in receive order."""
+
+import math
+import shutil
+import struct
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
+
+import zstandard
+from rosbags.serde import SerdeError
+
+from mobile_dynamics.bags import _cdr, _mcap, _ros1, _sqlite
+from mobile_dynamics.bags._layout import METADATA, find_layout
+from mobile_dynamics.bags._storage import DAMAGE, Channel, Message, Storage, in_time_order, unpack
+from mobile_dynamics.bags._types import typestore
+from mobile_dynamics.errors import BagError, one_line
+from mobile_dynamics.messages import DECODERS
+from mobile_dynamics.pipelines.samples import SECOND, UNSTAMPED, Sample
+
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_LATCHED_NAMES = ("/tf_static", "/robot_description")
+_MAX_UNPACKED_MESSAGE_BYTES = 2**25
+_UNDECODABLE = (*DAMAGE, SerdeError, struct.error, OverflowError, AssertionError)
+
+
+@dataclass(frozen=True)
+class Topic:
+    name: str
+    type: str
+    count: int
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """Stands for a message that could not be decoded."""
+
+    reason: str
+
+
+class Bag:
+    """A ROS 1 bag, a rosbag2 folder, or one of its files. Nothing in it is ever written to.
+
+    `start` and `end` are the first and last receive times in nanoseconds. `partial` tells that
+    some of the recording is lost. It and `warnings` can still change while messages are read.
+    """
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path).expanduser()
+        self._scratch: TemporaryDirectory[str] | None = None
+        try:
+            layout = find_layout(self.path)
+            self.warnings, self.partial = layout.warnings, layout.incomplete
+            self._storages = self._open_all(layout.files)
+        except OSError as error:
+            raise BagError(f"cannot read {error.filename or path}: {error.strerror}") from error
+        self._channels: dict[str, Channel] = {}
+        self.topics = self._list_topics()
+        self.message_count = sum(topic.count for topic in self.topics.values())
+        blocks = [block for storage in self._storages for block in storage.blocks]
+        self.start = min((block.start for block in blocks), default=0)
+        self.end = max((block.end for block in blocks), default=0)
+        if layout.stated_count not in (None, self.message_count) and not self.partial:
+            self.warnings.append(
+                f"{METADATA} counts {layout.stated_count} messages, but the files hold "
+                f"{self.message_count}; reading those"
+            )
+
+    def __enter__(self) -> "Bag":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Remove the working copies that compressed files needed."""
+        if self._scratch:
+            self._scratch.cleanup()
+
+    def require(self, topic: str, types: Collection[str], purpose: str) -> Topic:
+        """The topic, if it has messages of one of `types`. `purpose` opens the error otherwise."""
+        found = self.topics.get("/" + topic.lstrip("/"))
+        if found and found.count and found.type in types:
+            return found
+        if not self.message_count:
+            cause = f" ({self.warnings[-1]})" if self.partial else ""
+            raise BagError(f"{purpose}: {self.path} is empty{cause}")
+        if found is None:
+            problem = f"is not in {self.path}"
+        else:
+            problem = "has no messages" if found.type in types else f"is a {found.type}"
+        others = [item.name for item in self.topics.values() if item.count and item.type in types]
+        kinds = " or ".join(name.rpartition("/")[2] for name in types)
+        listed = ", ".join(others[:20]) + (", ..." if len(others) > 20 else "")
+        raise BagError(f"{purpose}: {topic} {problem}; topics of type {kinds}: {listed or 'none'}")
+
+    def window(self, start: float | None = None, end: float | None = None) -> tuple[int, int]:
+        """The first and last receive time between `start` and `end` seconds into the bag."""
+        duration = (self.end - self.start) / SECOND
+        begin, finish = start or 0.0, math.inf if end is None else end
+        if not 0 <= begin <= duration:
+            raise BagError(f"the start, {begin:g} s, is outside the bag's 0 to {duration:.3f} s")
+        if not finish > begin:
+            raise BagError(f"the end, {finish:g} s, is not after the start, {begin:g} s")
+        last = self.start + round(finish * SECOND) if finish < duration else self.end
+        return self.start + round(begin * SECOND), last
+
+    def samples(
+        self,
+        topics: Iterable[str],
+        start: float | None = None,
+        end: float | None = None,
+        latched: Collection[str] = (),
+    ) -> Iterator[tuple[str, int, Sample | Unreadable]]:
+        """The topic, receive time and sample of each message, in receive order.
+
+        What `/tf_static`, `robot_description` and the `latched` topics carried before the start
+        comes first, as if received at the start.
+        """
+        tags = {}
+        for topic in topics:
+            name = self.require(topic, DECODERS, "cannot decode").name
+            tags[self._channels[name]] = (name, _decoder(self._channels[name]))
+        kept = {
+            channel: tag
+            for channel, tag in tags.items()
+            if channel.topic in latched or channel.topic.endswith(_LATCHED_NAMES)
+        }
+        first, last = self.window(start, end)
+        for selection, low, high in ((kept, self.start, first - 1), (tags, first, last)):
+            for batch in in_time_order(self._blocks(selection, low, high)):
+                for time, (name, decode), data in batch:
+                    try:
+                        sample: Sample | Unreadable = decode(data)
+                    except _UNDECODABLE as error:
+                        sample = _second_try(decode, data, error)
+                    yield name, time if time > first else first, sample
+
+    def read(
+        self, topic: str, start: float | None = None, end: float | None = None
+    ) -> list[Sample]:
+        """One topic's readable samples. Those without a stamp get their receive time."""
+        found = []
+        for _, time, sample in self.samples([topic], start, end):
+            if isinstance(sample, Sample):
+                sample.stamp = time if sample.stamp in (0, UNSTAMPED) else sample.stamp
+                found.append(sample)
+        return found
+
+    def _lose(self, warning: str) -> None:
+        self.partial = True
+        if warning not in self.warnings:
+            self.warnings.append(warning)
+
+    def _scratch_folder(self) -> Path:
+        self._scratch = self._scratch or TemporaryDirectory(prefix="mobile_dynamics_")
+        return Path(mkdtemp(dir=self._scratch.name))
+
+    def _open_all(self, files: list[Path]) -> list[Storage]:
+        storages, errors = [], []
+        for file in files:
+            try:
+                storages.append(self._open(file))
+            except BagError as error:
+                errors.append(error)
+                self._lose(str(error))
+        if not storages:
+            raise errors[0]
+        for storage in storages:
+            if storage.damage:
+                self._lose(f"{storage.path.name} {storage.damage}; reading what is left of it")
+        return storages
+
+    def _open(self, file: Path, packed: bool = True) -> Storage:
+        if not file.is_file():
+            raise BagError(f"{file} is not a regular file")
+        with file.open("rb") as stream:
+            head = stream.read(16)
+        if head.startswith(_mcap.MAGIC):
+            return _mcap.open_mcap(file)
+        if head.startswith(_sqlite.MAGIC):
+            return _sqlite.open_sqlite(file, self._scratch_folder)
+        if head.startswith(_ros1.MAGIC):
+            return _ros1.open_ros1(file)
+        if head.startswith(_ZSTD_MAGIC) and packed:
+            copy = self._scratch_folder() / file.stem
+            try:
+                with zstandard.open(file, "rb") as source, copy.open("wb") as target:
+                    shutil.copyfileobj(source, target)
+                return self._open(copy, packed=False)
+            except (zstandard.ZstdError, BagError) as error:
+                cause = str(error).replace(str(copy), "its content")
+                raise BagError(f"{file} cannot be unpacked and read: {cause}") from error
+        problem = "is not an MCAP, sqlite3 or ROS 1 (version 2.0) bag" if head else "is empty"
+        raise BagError(f"{file} {problem}")
+
+    def _list_topics(self) -> dict[str, Topic]:
+        counts: Counter[Channel] = Counter()
+        for storage in self._storages:
+            for key, channel in storage.channels.items():
+                counts[channel] += storage.counts[key]
+        for channel, count in counts.most_common():
+            main = self._channels.setdefault(channel.topic, channel)
+            if main is not channel and count:
+                self.warnings.append(
+                    f"{channel.topic} has two types; reading {main.type} and leaving out "
+                    f"{count} messages of {channel.type}"
+                )
+        return {
+            name: Topic(name, channel.type, counts[channel])
+            for name, channel in sorted(self._channels.items())
+        }
+
+    def _blocks(
+        self, tags: dict[Channel, tuple[str, Callable[[bytes], Sample]]], first: int, last: int
+    ) -> Iterator[tuple[int, list[Message]]]:
+        """The start and the wanted messages of each block that has any between two times."""
+        due = []
+        for storage in self._storages:
+            keys = {key: tags[item] for key, item in storage.channels.items() if item in tags}
+            due += [
+                (block, storage, keys)
+                for block in storage.blocks
+                if block.start <= last
+                and block.end >= first
+                and not keys.keys().isdisjoint(block.channels or keys)
+            ]
+        for block, storage, keys in sorted(due, key=lambda entry: entry[0].start):
+            try:
+                messages = storage.load(storage.path, block, keys)
+            except DAMAGE as error:
+                self._lose(f"{storage.path.name} has damaged parts ({one_line(error)})")
+                continue
+            yield block.start, [message for message in messages if first <= message[0] <= last]
+
+
+def _decoder(channel: Channel) -> Callable[[bytes], Sample]:
+    decode = _cdr.decoder(channel.type)
+    if channel.encoding == "ros1":
+        convert = typestore().ros1_to_cdr
+        return lambda data: decode(bytes(convert(data, channel.type)))
+    if channel.encoding != "cdr":
+        raise BagError(f"{channel.topic} is encoded as {channel.encoding}, not as cdr or ros1")
+    return decode
+
+
+def _second_try(
+    decode: Callable[[bytes], Sample], data: bytes, error: Exception
+) -> Sample | Unreadable:
+    """rosbag2 can compress each message. That shows in the message, also without metadata."""
+    try:
+        if data.startswith(_ZSTD_MAGIC):
+            return decode(unpack("zstd", data, _MAX_UNPACKED_MESSAGE_BYTES))
+    except _UNDECODABLE as second:
+        error = second
+    return Unreadable(one_line(error) or "it does not fit its type")

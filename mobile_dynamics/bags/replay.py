@@ -1,0 +1,227 @@
+"""Running the pipelines on a bag, as their nodes would have run on the robot."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import fields
+from functools import cache
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mobile_dynamics.bags.reader import Bag, Unreadable
+from mobile_dynamics.errors import BagError, InputError
+from mobile_dynamics.messages import DECODERS
+from mobile_dynamics.pipelines.base import Pipeline, Results
+from mobile_dynamics.pipelines.catalog import pipeline_type
+from mobile_dynamics.pipelines.parameter_file import ParameterFile
+from mobile_dynamics.pipelines.ports import Input, Output, Timing, resolve_topic
+from mobile_dynamics.pipelines.samples import SECOND, Sample
+
+LONGEST_PAUSE = 300 * SECOND
+"""A longer time without a message is taken for a leap of the recorder's clock."""
+LEAP_LEAD = 10 * SECOND
+"""How much of a leap passes as ordinary time, so that timeouts still fire."""
+_PROGRESS_EVERY = 2000
+
+_Listeners = dict[str, list[tuple[Pipeline[Any], str]]]
+
+
+class Record(NamedTuple):
+    """A message from the bag or a pipeline's output, with the receive time at which it appeared."""
+
+    topic: str
+    time: int
+    sample: Sample
+    is_output: bool
+
+
+class Replay:
+    """The pipelines that a parameter file names, connected to a bag and to each other.
+
+    `start` and `end` are seconds into the bag. `extra_topics` are read and passed on as records
+    although no pipeline listens to them. `urdf` takes the place of every `urdf_file`.
+    """
+
+    def __init__(
+        self,
+        bag: Bag,
+        parameters: ParameterFile,
+        urdf: str | Path | None = None,
+        start: float | None = None,
+        end: float | None = None,
+        extra_topics: Iterable[str] = (),
+    ) -> None:
+        self._bag, self._parameters, self._window = bag, parameters, (start, end)
+        self.pipelines: dict[str, Pipeline[Any]] = {}
+        self.outputs: dict[str, Output] = {}
+        """The declaration of each output, by its full topic name."""
+        self.sources: dict[str, dict[str, str]] = {}
+        """For each pipeline, the full topic name of each input that is fed."""
+        self._bag_listeners: _Listeners = defaultdict(list)
+        self._output_listeners: _Listeners = defaultdict(list)
+        self._output_topics: dict[str, dict[str, str]] = {}
+        self._latched: set[str] = set()
+        self._warnings: list[str] = []
+        self._ticks: dict[str, int] = {}
+
+        for name, values in parameters.sections.items():
+            self._add(_build(name, values, getattr(parameters, "folder", Path()), urdf))
+        self._extra = [bag.require(topic, DECODERS, "cannot decode").name for topic in extra_topics]
+        self.start, self.end = bag.window(start, end)
+
+    @property
+    def warnings(self) -> list[str]:
+        """What there is to say about the parameter file, the bag and their fit."""
+        return [*self._parameters.warnings, *self._bag.warnings, *self._warnings]
+
+    def output_topic(self, pipeline: str, topic: str) -> str:
+        """The full name of a declared topic such as `~/odom`."""
+        return resolve_topic(topic, pipeline, self._parameters.namespace)
+
+    def run(self, progress: Callable[[float], None] | None = None) -> Iterator[Record]:
+        """Each input, followed by the outputs that it caused. `progress` gets the fraction done."""
+        if self._ticks:
+            raise BagError("a replay runs only once; make a new one")
+        self._skip_to(self.start)
+        now, next_tick = self.start, self.start
+        listeners = {topic: self._bag_listeners[topic] for topic in self._topics_to_read()}
+        messages = self._bag.samples(listeners, *self._window, self._latched)
+        for index, (topic, time, sample) in enumerate(messages):
+            if time > next_tick:
+                yield from self._pass_time(now, time)
+                next_tick = min(self._ticks.values())
+            now = time
+            if progress and not index % _PROGRESS_EVERY:
+                progress((now - self.start) / max(self.end - self.start, 1))
+            if isinstance(sample, Unreadable):
+                self._reject(topic, sample, now)
+                continue
+            yield Record(topic, now, sample, False)
+            for pipeline, name in listeners[topic]:
+                if results := pipeline.push(name, _copy(sample), now):
+                    yield from self._publish(pipeline, results, now)
+        yield from self._pass_time(now, self.end + 1)
+        for pipeline in self.pipelines.values():
+            yield from self._publish(pipeline, pipeline.flush(), self.end)
+        if progress:
+            progress(1.0)
+
+    def _topics_to_read(self) -> list[str]:
+        return [*self._bag_listeners, *self._extra]
+
+    def _add(self, pipeline: Pipeline[Any]) -> None:
+        ports = {port.name: port for port in pipeline.inputs if port.name in pipeline.topics}
+        topics = {name: self.output_topic(pipeline.name, pipeline.topics[name]) for name in ports}
+        absent = [name for name in ports if not self._offers(topics[name], ports[name])]
+        # What is required can depend on what else there is, so the rest is taken away first.
+        for name in absent:
+            if f"{name}_topic" not in pipeline.given and name not in pipeline.required_inputs():
+                self._leave_out(pipeline, ports[name], topics[name])
+        fed = any(ports[name].timed for name in pipeline.topics)
+        for name in absent:
+            if name in pipeline.topics or name in pipeline.required_inputs() or not fed:
+                self._refuse(pipeline, ports[name], topics[name])
+
+        self.pipelines[pipeline.name] = pipeline
+        self.sources[pipeline.name] = {name: topics[name] for name in pipeline.topics}
+        for name, topic in self.sources[pipeline.name].items():
+            listeners = self._output_listeners if topic in self.outputs else self._bag_listeners
+            listeners[topic].append((pipeline, name))
+            if ports[name].timing is Timing.LATCHED:
+                self._latched.add(topic)
+        names = self._output_topics[pipeline.name] = {}
+        for output in pipeline.outputs:
+            names[output.topic] = self.output_topic(pipeline.name, output.topic)
+            self.outputs[names[output.topic]] = output
+
+    def _offers(self, topic: str, port: Input) -> bool:
+        """Whether an earlier pipeline, or else the bag, has what the input takes."""
+        if topic in self.outputs:
+            return self.outputs[topic].type in port.types
+        found = self._bag.topics.get(topic)
+        return found is not None and found.count > 0 and found.type in port.types
+
+    def _leave_out(self, pipeline: Pipeline[Any], port: Input, topic: str) -> None:
+        del pipeline.topics[port.name]
+        found = self._bag.topics.get(topic)
+        if found and found.count:
+            self._warnings.append(
+                f"{pipeline.name}: {topic} is a {found.type}, which {port.name}_topic does not "
+                "take; running without it"
+            )
+
+    def _refuse(self, pipeline: Pipeline[Any], port: Input, topic: str) -> None:
+        purpose = f"{port.name}_topic of {pipeline.name}"
+        if port.name == "robot_description":
+            purpose = f"{pipeline.name} needs a URDF from --urdf, urdf_file or the bag"
+        if topic in self.outputs:
+            wanted = " or ".join(port.types)
+            raise BagError(f"{purpose}: {topic} is a {self.outputs[topic].type}, not a {wanted}")
+        self._bag.require(topic, port.types, purpose)
+
+    def _reject(self, topic: str, message: Unreadable, now: int) -> None:
+        for pipeline, name in self._bag_listeners[topic]:
+            pipeline.reject(name, message.reason, now)
+        warning = f"{topic} has messages that cannot be decoded; they are left out"
+        if topic in self._extra and warning not in self._warnings:
+            self._warnings.append(warning)
+
+    def _publish(self, source: Pipeline[Any], results: Results, now: int) -> Iterator[Record]:
+        topics = self._output_topics[source.name]
+        for declared, sample in results:
+            topic = topics[declared]
+            yield Record(topic, now, sample, True)
+            for pipeline, name in self._output_listeners.get(topic, ()):
+                if more := pipeline.push(name, _copy(sample), now):
+                    yield from self._publish(pipeline, more, now)
+
+    def _skip_to(self, time: int) -> None:
+        """Place each pipeline's next tick, on a grid that does not depend on the start."""
+        for name, pipeline in self.pipelines.items():
+            self._ticks[name] = time + -time % _period(pipeline)
+
+    def _pass_time(self, since: int, until: int) -> Iterator[Record]:
+        if until - since > LONGEST_PAUSE:
+            yield from self._pass_time(since, since + LEAP_LEAD)
+            self._skip_to(until)
+        ticks = self._ticks
+        while (now := ticks[name := min(ticks, key=ticks.__getitem__)]) < until:
+            pipeline = self.pipelines[name]
+            ticks[name] += _period(pipeline)
+            yield from self._publish(pipeline, pipeline.advance(now), now)
+
+
+def _period(pipeline: Pipeline[Any]) -> int:
+    return max(round(pipeline.advance_period * SECOND), 1)
+
+
+def _build(
+    name: str, values: dict[str, Any], folder: Path, urdf: str | Path | None
+) -> Pipeline[Any]:
+    kind = pipeline_type(name)
+    values = {key: _located(key, value, folder) for key, value in values.items()}
+    if urdf is not None and any(item.name == "urdf_file" for item in kind.parameters()):
+        values["urdf_file"] = str(urdf)
+    try:
+        return kind(values)
+    except InputError as error:
+        raise type(error)(f"{name}: {error}") from error
+
+
+def _located(key: str, value: object, folder: Path) -> object:
+    """A relative file name means the file beside the parameter file, if there is one."""
+    if key.endswith("_file") and isinstance(value, str) and value and (folder / value).is_file():
+        return str(folder / value)
+    return value
+
+
+@cache
+def _values_of(kind: type[Sample]) -> Callable[[Sample], tuple[Any, ...]]:
+    return attrgetter(*(item.name for item in fields(kind)))
+
+
+def _copy(sample: Sample) -> Sample:
+    """A pipeline corrects the stamp and frame of what it gets. `copy.copy` is ten times slower."""
+    kind: Any = type(sample)
+    copy: Sample = kind(*_values_of(kind)(sample))
+    return copy

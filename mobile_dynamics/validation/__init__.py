@@ -1,0 +1,7 @@
+"""Judging results against a truth. `validation.replay` does the whole job for one bag."""
+
+from mobile_dynamics.validation.measures import Honesty, Score, score
+from mobile_dynamics.validation.trajectory import Trajectory
+from mobile_dynamics.validation.tum import read_tum
+
+__all__ = ["Honesty", "Score", "Trajectory", "read_tum", "score"]

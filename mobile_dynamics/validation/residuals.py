@@ -1,0 +1,154 @@
+"""The errors of an estimate at each of the truth's stamps, a piece at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from mobile_dynamics.errors import InputError
+from mobile_dynamics.pipelines.samples import SECOND, Array
+from mobile_dynamics.validation.alignment import align, matrices
+from mobile_dynamics.validation.trajectory import Stamps, Track, Trajectory
+
+HALF_WINDOW = SECOND // 10
+"""A truth without twists is differenced over twice this."""
+
+
+@dataclass(frozen=True)
+class Residual:
+    """Errors (N, axes) of one kind, with the variances that the estimate claimed for them."""
+
+    name: str
+    stamps: Stamps
+    errors: Array
+    variances: Array | None = None
+
+    @property
+    def lengths(self) -> Array:
+        lengths: Array = np.linalg.norm(self.errors, axis=1)
+        return lengths
+
+
+class Comparison:
+    """An estimate beside its truth, wherever both are known."""
+
+    def __init__(self, estimate: Track, truth: Track) -> None:
+        self.estimate, self.truth = estimate, truth
+        alignment = align(self.pairs())
+        if alignment is None:
+            raise InputError(
+                f"the truth ({_describe_span(truth)}) shares no time with the estimate "
+                f"({_describe_span(estimate)})"
+            )
+        self.alignment = alignment
+        # Many publishers of Odometry leave the twist unfilled.
+        self.truth_has_twists = any(c.twists is not None and c.twists.any() for c in truth.chunks())
+
+    def pairs(self) -> Iterator[tuple[Trajectory, Trajectory]]:
+        """Pieces of (estimate, truth) at the truth's stamps."""
+        for truth in self.truth.chunks():
+            estimate, covered = self.estimate.at(truth.stamps)
+            if covered.any():
+                yield estimate, truth[covered]
+
+    def residuals(self, estimate: Trajectory, truth: Trajectory) -> Iterator[Residual]:
+        """Every kind of error that one of the pairs can give. Angles are in radians."""
+        fitted = self.alignment.planar(estimate.positions) - truth.positions
+        yield Residual("fitted", truth.stamps, fitted[:, :2])
+        absolute = self.alignment.spatial(estimate.positions) - truth.positions
+        yield Residual("absolute_position", truth.stamps, absolute)
+        yield from self._orientations(estimate, truth)
+        yield from self._relative(estimate, truth)
+        if self.truth_has_twists:
+            yield from _twists(estimate, truth)
+        else:
+            yield from self._differenced_twists(estimate)
+
+    def _orientations(self, estimate: Trajectory, truth: Trajectory) -> Iterator[Residual]:
+        start, turn = self.alignment.start, self.alignment.turn
+        if estimate.orientations is None or truth.orientations is None or not start:
+            return
+        ours, theirs = matrices(estimate.orientations), matrices(truth.orientations)
+        yield Residual("absolute_rotation", truth.stamps, _log(_transposed(theirs) @ turn @ ours))
+
+        # What follows is in the estimate's world axes, as its covariance is.
+        drift = (start(estimate.positions) - truth.positions) @ start.rotation
+        yield Residual("position", truth.stamps, drift, _claimed(estimate, 0, 3))
+        error = ours @ _transposed(theirs) @ start.rotation
+        up = error[:, :, 2]
+        sine = np.hypot(up[:, 0], up[:, 1])
+        direction = np.arctan2(up[:, 0], -up[:, 1])
+        tilt = np.arctan2(sine, up[:, 2]) * np.array([np.cos(direction), np.sin(direction)])
+        yield Residual("tilt", truth.stamps, tilt.T, _claimed(estimate, 3, 5))
+        heading = np.arctan2(error[:, 1, 0] - error[:, 0, 1], error[:, 0, 0] + error[:, 1, 1])
+        yield Residual("heading", truth.stamps, heading[:, None], _claimed(estimate, 5, 6))
+
+    def _relative(self, estimate: Trajectory, truth: Trajectory) -> Iterator[Residual]:
+        truth_later, covered = self.truth.at(truth.stamps + SECOND)
+        estimate_later, both = self.estimate.at(truth_later.stamps)
+        ours = _motion(estimate[covered][both], estimate_later)
+        theirs = _motion(truth[covered][both], truth_later[both])
+        if ours and theirs:
+            stamps = estimate_later.stamps - SECOND
+            yield Residual("one_second", stamps, (ours[0] - theirs[0])[:, :2])
+            yield Residual("relative_position", stamps, ours[0] - theirs[0])
+            yield Residual("relative_rotation", stamps, _log(_transposed(theirs[1]) @ ours[1]))
+
+    def _differenced_twists(self, estimate: Trajectory) -> Iterator[Residual]:
+        """Both sides are averaged over the same window, so that fast motion is no error."""
+        stamps = estimate.stamps
+        ends = [(t, side) for t in (self.truth, self.estimate) for side in (-1, 1)]
+        covered = np.all([t.at(stamps + side * HALF_WINDOW)[1] for t, side in ends], axis=0)
+        stamps = stamps[covered]
+        before, after, ours_before, ours_after = (
+            track.at(stamps + side * HALF_WINDOW)[0] for track, side in ends
+        )
+        motion = _motion(before, after)
+        twists = ours_before.twists, estimate[covered].twists, ours_after.twists
+        if motion is None or twists[0] is None or twists[1] is None or twists[2] is None:
+            return
+        angle = _log(motion[1])
+        # The translation of log(T), to second order in the angle.
+        swept = np.cross(angle, motion[0])
+        shift = motion[0] - swept / 2 + np.cross(angle, swept) / 12
+        error = (twists[0] + 4 * twists[1] + twists[2]) / 6
+        error -= np.hstack([shift, angle]) * SECOND / (2 * HALF_WINDOW)
+        yield Residual("linear_velocity", stamps, error[:, :3])
+        yield Residual("angular_velocity", stamps, error[:, 3:])
+
+
+def _twists(estimate: Trajectory, truth: Trajectory) -> Iterator[Residual]:
+    if estimate.twists is not None and truth.twists is not None:
+        error = estimate.twists - truth.twists
+        yield Residual("linear_velocity", truth.stamps, error[:, :3], _claimed(estimate, 6, 9))
+        yield Residual("angular_velocity", truth.stamps, error[:, 3:], _claimed(estimate, 9, 12))
+
+
+def _motion(first: Trajectory, second: Trajectory) -> tuple[Array, Array] | None:
+    """The shifts and turns from one set of poses to another, in the body's axes at the first."""
+    if not len(first) or first.orientations is None or second.orientations is None:
+        return None
+    to_body = _transposed(matrices(first.orientations))
+    shifts = np.einsum("nij,nj->ni", to_body, second.positions - first.positions)
+    return shifts, to_body @ matrices(second.orientations)
+
+
+def _claimed(estimate: Trajectory, first: int, end: int) -> Array | None:
+    return None if estimate.variances is None else estimate.variances[:, first:end]
+
+
+def _transposed(rotations: Array) -> Array:
+    return rotations.swapaxes(1, 2)
+
+
+def _log(rotations: Array) -> Array:
+    vectors: Array = Rotation.from_matrix(rotations).as_rotvec()
+    return vectors
+
+
+def _describe_span(track: Track) -> str:
+    if not len(track):
+        return "no usable pose"
+    first, last = track.span
+    return f"{first / SECOND:.3f} to {last / SECOND:.3f} s"

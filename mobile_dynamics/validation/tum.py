@@ -1,0 +1,101 @@
+"""TUM trajectory files: one `time x y z qx qy qz qw` a line, the time in seconds."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from mobile_dynamics._files import MAX_LINES_ABOVE_HEADER
+from mobile_dynamics.errors import InputError
+from mobile_dynamics.pipelines.samples import Pose
+from mobile_dynamics.validation.trajectory import Trajectory
+
+COLUMNS = ("timestamp", "tx", "ty", "tz", "qx", "qy", "qz", "qw")
+MAX_LINE_LENGTH = 4096
+_LATEST_TIME = 2.0**32
+_SYNONYMS = {"time": "timestamp", "t": "timestamp", "x": "tx", "y": "ty", "z": "tz"}
+_EXPECTED = f"expected the 8 numbers {' '.join(COLUMNS)}"
+
+
+def read_tum(path: str | Path) -> Trajectory:
+    """The poses in a TUM file. A row with NaN, as when tracking is lost, is left out."""
+    return Trajectory.from_samples(tum_poses(path))
+
+
+def tum_poses(path: str | Path) -> Iterator[Pose]:
+    """The rows one by one, so that a file of any length can be read."""
+    try:
+        with Path(path).expanduser().open(encoding="utf-8-sig") as file:
+            yield from _poses(iter(lambda: file.readline(MAX_LINE_LENGTH), ""))
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from error
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def _poses(lines: Iterable[str]) -> Iterator[Pose]:
+    order, newest, headings = None, None, 0
+    for number, line in enumerate(lines, 1):
+        if len(line) >= MAX_LINE_LENGTH:
+            raise ValueError(f"line {number} is longer than {MAX_LINE_LENGTH} characters")
+        if newest is None:
+            order = _named_order(line) or order
+        cells = _cells(line.partition("#")[0])
+        if not cells:
+            continue
+        if newest is None and _number(cells[0]) is None and headings < MAX_LINES_ABOVE_HEADER:
+            headings += 1
+            continue
+        try:
+            pose = _pose(cells, order)
+        except ValueError as error:
+            raise ValueError(f"line {number}: {error}") from error
+        if newest is not None and pose.stamp < newest:
+            raise ValueError(f"line {number}: the time goes back; sort the rows by time")
+        newest = pose.stamp
+        yield pose
+    if newest is None:
+        raise ValueError(f"no poses; {_EXPECTED} on each line")
+
+
+def _cells(line: str) -> list[str]:
+    """Commas separate the cells unless something else does; then they are decimal commas."""
+    line = line.replace('"', "").strip(" \t\n,;|")
+    if re.search(r"[;|]|[^,\s]\s+[^,\s]", line) and not re.search(r",\s", line):
+        return re.split(r"\s*[;|]\s*|\s+", line.replace(",", "."))
+    return re.split(r"\s*,\s*", line) if line else []
+
+
+def _named_order(line: str) -> list[int] | None:
+    """Where each column stands, if this line names them all."""
+    names = [_SYNONYMS.get(word, word) for word in re.findall(r"\w+", line.lower())]
+    if sorted(names) == sorted(COLUMNS):
+        return [names.index(name) for name in COLUMNS]
+    return None
+
+
+def _number(cell: str) -> float | None:
+    try:
+        return float(cell)
+    except ValueError:
+        return None
+
+
+def _pose(cells: list[str], order: list[int] | None) -> Pose:
+    if len(cells) != len(COLUMNS):
+        raise ValueError(f"{_EXPECTED}, found {len(cells)} cells")
+    values = []
+    for index in order or range(len(COLUMNS)):
+        if (value := _number(cells[index])) is None:
+            raise ValueError(f"{cells[index]!r:.40} is not a number")
+        values.append(value)
+    time, position, orientation = values[0], values[1:4], values[4:]
+    if not 0 <= time < _LATEST_TIME:
+        raise ValueError(f"the time {time:g} is not in seconds; convert nano- or milliseconds")
+    length = math.hypot(*orientation)
+    if length > 0 and abs(length - 1) > 0.05:
+        raise ValueError(f"qx qy qz qw has the length {length:.3g}, not 1")
+    # A float holds today's time to a quarter of a microsecond; further digits are noise.
+    return Pose(round(time * 1e6) * 1000, "", position, orientation)

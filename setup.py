@@ -29,6 +29,7 @@ setup(
     install_requires=[
         "click>=8.0",
         "jinja2>=3.0",
+        "lz4>=3.1",
         "matplotlib>=3.5",
         "mcap>=1.1",
         "numpy>=1.21",
@@ -38,6 +39,7 @@ setup(
         "scipy>=1.8",
         "tqdm>=4.57",
         "xacro>=2.0",
+        "zstandard>=0.15",
     ],
     extras_require={
         "ros": ["ros-rclpy[fastrtps]>=7.1.6,<8", *(f"ros-{name}" for name in ROS_MESSAGES)],

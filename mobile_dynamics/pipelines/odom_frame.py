@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from mobile_dynamics._quaternion import conjugate, rotate
 from mobile_dynamics.pipelines.base import Settings
 from mobile_dynamics.pipelines.parameters import parameter
 from mobile_dynamics.pipelines.samples import Transform, Transforms, Vector
@@ -36,13 +37,6 @@ class OdomFrame:
         """The `/tf` sample for a frame `body` that has the given pose in the estimate's frame."""
         if self.owns_odom:
             return Transforms(stamp, "", (Transform(self.name, body, position, orientation),))
-        x, y, z, w = orientation
-        px, py, pz = position
-        # -Rᵀp, written out because this runs at the publishing rate.
-        tx, ty, tz = 2 * (y * pz - z * py), 2 * (z * px - x * pz), 2 * (x * py - y * px)
-        origin = (
-            w * tx - px - (y * tz - z * ty),
-            w * ty - py - (z * tx - x * tz),
-            w * tz - pz - (x * ty - y * tx),
-        )
-        return Transforms(stamp, "", (Transform(body, self.name, origin, (-x, -y, -z, w)),))
+        inverse = conjugate(orientation)
+        x, y, z = rotate(inverse, position)
+        return Transforms(stamp, "", (Transform(body, self.name, (-x, -y, -z), inverse),))

@@ -20,6 +20,8 @@ class ParameterFile:
     namespace: str
     sections: dict[str, dict[str, Any]]
     warnings: tuple[str, ...] = ()
+    folder: Path = Path()
+    """Where the file lies."""
 
 
 def read_parameter_file(path: str | Path, namespace: str | None = None) -> ParameterFile:
@@ -53,7 +55,8 @@ def read_parameter_file(path: str | Path, namespace: str | None = None) -> Param
             f"{path} names none of the nodes {', '.join(REPLAYED)} in the namespace {namespace}; "
             f"expected a key such as '/**/dynamics:' above '{_MARKER}:' (found: {found})"
         )
-    return ParameterFile(namespace, sections, tuple(_warnings(blocks, sections, path)))
+    warnings = tuple(_warnings(blocks, sections, path))
+    return ParameterFile(namespace, sections, warnings, Path(path).expanduser().resolve().parent)
 
 
 def _blocks(content: object, prefix: str, path: str | Path) -> Iterator[tuple[str, dict[str, Any]]]:

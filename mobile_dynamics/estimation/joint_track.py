@@ -1,0 +1,127 @@
+"""One joint's recent samples, with the velocity and acceleration that follow from them."""
+
+import math
+from collections import deque
+
+SECOND = 1e9
+MAX_SAMPLES = 4000
+SHORTEST_DIFFERENCE = 0.004
+"""Positions are differenced over at least this long (s), so that close stamps give no spike."""
+UNKNOWN_PERIOD = 0.4
+"""The interval (s) that a joint is given credit for until its second sample."""
+_MISSED_SAMPLES = 3
+_STAGE_BANDWIDTH = 1 / math.sqrt(math.sqrt(2) - 1)
+"""Each of two equal low-pass stages needs this multiple of the cutoff that they have together."""
+
+JointSample = tuple[int, float, float, float, bool]
+"""Stamp, position, velocity (NaN while unknown), acceleration, and whether velocity was given."""
+
+
+class JointTrack:
+    """Plain floats, because `add` runs for every joint of every message."""
+
+    __slots__ = (
+        "samples",
+        "_continuous",
+        "_timeout",
+        "_lag",
+        "_history",
+        "_period",
+        "_smooth",
+        "_acceleration",
+    )
+
+    def __init__(self, continuous: bool, timeout: float, cutoff: float, history: float) -> None:
+        self.samples: deque[JointSample] = deque(maxlen=MAX_SAMPLES)
+        self._continuous, self._timeout = continuous, timeout
+        self._lag = 1 / (math.tau * cutoff * _STAGE_BANDWIDTH)
+        self._history = history * SECOND
+        self._period = UNKNOWN_PERIOD
+        self._smooth, self._acceleration = math.nan, 0.0
+
+    @property
+    def patience(self) -> float:
+        """The age (s) at which the last sample is stale. A slow joint gets more time."""
+        return max(self._timeout, _MISSED_SAMPLES * self._period)
+
+    def add(self, stamp: int, position: float, velocity: float) -> None:
+        """Take a sample that is newer than the last. `velocity` is NaN if the message had none."""
+        samples, given = self.samples, velocity == velocity
+        if samples:
+            last = samples[-1]
+            dt = (stamp - last[0]) / SECOND
+            if dt <= 0:
+                return
+            if self._continuous:
+                # A wheel can turn by more than half a turn between samples; its velocity tells.
+                expected = last[1] + velocity * dt if given and dt < 1 else last[1]
+                position -= math.tau * round((position - expected) / math.tau)
+            if dt > self._timeout and dt > self.patience:
+                self._period = min(dt, 2 * self._period + self._timeout)
+                samples.clear()
+        if not samples:
+            self._smooth, self._acceleration = velocity, 0.0
+            samples.append((stamp, position, velocity, 0.0, given))
+            return
+        self._period += (dt - self._period) * (1.0 if len(samples) == 1 else 0.2)
+
+        span = 0.0
+        if not given:
+            velocity, span = self._difference(stamp, position)
+        if self._smooth == self._smooth and velocity == velocity:
+            gain = dt / (self._lag + dt)
+            self._smooth += gain * (velocity - self._smooth)
+            rate = (velocity - self._smooth) / self._lag
+            self._acceleration += gain * (rate - self._acceleration)
+        else:
+            self._smooth = velocity
+        # A difference is the velocity in the middle of its span.
+        velocity += self._acceleration * span / 2
+        samples.append((stamp, position, velocity, self._acceleration, given))
+        while stamp - samples[1][0] > self._history:
+            samples.popleft()
+
+    def trouble(self, stamp: int) -> str | None:
+        """Why the joint's motion is not known at `stamp`."""
+        if not self.samples:
+            return "missing"
+        newest, _, velocity, _, _ = self.samples[-1]
+        age = (stamp - newest) / SECOND
+        if age > self._timeout and age > self.patience:
+            return "stale"
+        return None if velocity == velocity else "without a velocity yet"
+
+    def at(self, stamp: int) -> tuple[float, float, float]:
+        """Position, velocity and acceleration. A joint in trouble rests where it was last seen."""
+        if self.trouble(stamp):
+            return (self.samples[-1][1] if self.samples else 0.0), 0.0, 0.0
+        newest, position, velocity, acceleration, _ = self.samples[-1]
+        if stamp < newest:
+            return self._interpolate(stamp)
+        dt = (stamp - newest) / SECOND
+        # The acceleration is old news, and noisy: it is trusted for one period at most.
+        change = acceleration * (dt if dt < self._period else self._period)
+        return position + (velocity + change / 2) * dt, velocity + change, acceleration
+
+    def _difference(self, stamp: int, position: float) -> tuple[float, float]:
+        """The mean velocity since an earlier sample, and the time since then."""
+        for earlier in reversed(self.samples):
+            span = (stamp - earlier[0]) / SECOND
+            if span >= SHORTEST_DIFFERENCE:
+                return (position - earlier[1]) / span, span
+        return math.nan, 0.0
+
+    def _interpolate(self, stamp: int) -> tuple[float, float, float]:
+        after = self.samples[-1]
+        for before in reversed(self.samples):
+            if before[0] <= stamp:
+                share = (stamp - before[0]) / (after[0] - before[0])
+                velocity = before[2] if before[2] == before[2] else after[2]
+                return (
+                    before[1] + share * (after[1] - before[1]),
+                    velocity + share * (after[2] - velocity),
+                    before[3] + share * (after[3] - before[3]),
+                )
+            if before[2] == before[2]:
+                after = before
+        return after[1], after[2], after[3]

@@ -1,0 +1,42 @@
+"""Impacts: restitution, the impulse of a hit, and what the struck object does next.
+
+Only the functions that take a `Robot` need Pinocchio.
+"""
+
+from mobile_dynamics.impact.collision import (
+    Collision,
+    collide,
+    tool_speed_for_distance,
+    tool_speed_for_object_speed,
+)
+from mobile_dynamics.impact.prediction import ImpactPrediction, predict_impact
+from mobile_dynamics.impact.response import effective_mass
+from mobile_dynamics.impact.restitution import RestitutionCurve, RestitutionFit, fit_restitution
+from mobile_dynamics.impact.restitution_table import (
+    RestitutionSeries,
+    RestitutionTable,
+    builtin_restitution,
+)
+from mobile_dynamics.impact.rolling import BallRoll, CartCoast, coast_cart, roll_ball
+from mobile_dynamics.impact.target import Target
+
+__all__ = [
+    "BallRoll",
+    "CartCoast",
+    "Collision",
+    "ImpactPrediction",
+    "RestitutionCurve",
+    "RestitutionFit",
+    "RestitutionSeries",
+    "RestitutionTable",
+    "Target",
+    "builtin_restitution",
+    "coast_cart",
+    "collide",
+    "effective_mass",
+    "fit_restitution",
+    "predict_impact",
+    "roll_ball",
+    "tool_speed_for_distance",
+    "tool_speed_for_object_speed",
+]

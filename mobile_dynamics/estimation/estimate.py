@@ -1,0 +1,132 @@
+"""The state and covariance that all corrections of the inertial filter work on."""
+
+import math
+from collections import defaultdict
+
+import numpy as np
+
+from mobile_dynamics import _quaternion
+from mobile_dynamics._quaternion import Quaternion, Vector3
+from mobile_dynamics.estimation.aiding import Gate, Innovations
+from mobile_dynamics.estimation.error_state import (
+    POSITION,
+    VELOCITY,
+    Array,
+    ErrorState,
+    hold_heading,
+)
+from mobile_dynamics.estimation.imu_noise import ImuNoise, Tuning
+from mobile_dynamics.estimation.strapdown import ZERO, Strapdown, add
+
+INITIAL_TILT = 0.2
+"""rad. One accelerometer sample of a moving base tells no more."""
+_ANCHOR_TIMEOUT = 5.0
+
+
+class Estimate:
+    def __init__(self, tuning: Tuning, lever: Vector3) -> None:
+        self.tuning = tuning
+        self.state = Strapdown(lever, tuning.gravity)
+        self.imu = ImuNoise(tuning)
+        deviations = [INITIAL_TILT, INITIAL_TILT, 1e-4] + [0.1] * 3 + [1e-3] * 3
+        deviations += [tuning.gyro_bias] * 3 + [tuning.accelerometer_bias] * 3
+        self.errors = ErrorState([deviation**2 for deviation in deviations])
+        self.time = 0.0
+        """Seconds that have been integrated. Gaps do not count."""
+        self.aided = False
+        """Whether a sensor bounds the velocity."""
+        self.aided_at = 0.0
+        self.anchored_at = -math.inf
+        """When an absolute position was last accepted."""
+        self.anchored_axes: list[int] = []
+        self.headed_at = -math.inf
+        """When an absolute heading was last accepted."""
+        self.corrected = ZERO
+        """The sum of all corrections to the velocity, in the base's axes."""
+        self.innovations: defaultdict[str, Innovations] = defaultdict(Innovations)
+        self.gates: defaultdict[str, Gate] = defaultdict(Gate)
+        self.levellings = 0
+        """How often the tilt was lost, and taken from the accelerometer anew."""
+        self._aids: set[str] = set()
+        self._rotation: tuple[Quaternion, Array] = self.state.orientation, np.eye(3)
+
+    def tune(self, tuning: Tuning) -> None:
+        self.tuning = tuning
+        self.imu.tune(tuning)
+
+    @property
+    def anchored(self) -> bool:
+        return self.time - self.anchored_at < _ANCHOR_TIMEOUT
+
+    @property
+    def headed(self) -> bool:
+        return self.time - self.headed_at < _ANCHOR_TIMEOUT
+
+    def rotation(self) -> Array:
+        """The orientation as a matrix."""
+        orientation = self.state.orientation
+        if self._rotation[0] is not orientation:
+            self._rotation = orientation, np.array(_quaternion.to_matrix(orientation))
+        return self._rotation[1]
+
+    def admits(self, sensor: str, innovation: Array, information: Array) -> bool:
+        """Whether an innovation passes the gate. Either way it goes on the sensor's record."""
+        normalised = float(innovation.dot(information).dot(innovation))
+        gate = self.gates[sensor]
+        if normalised < self.tuning.outlier_gate**2:
+            square = float(innovation.dot(innovation))
+            self.innovations[sensor].accept(normalised / len(innovation), square)
+            gate.doubted_since = None
+            return True
+        self.innovations[sensor].reject()
+        if gate.doubted_since is None:
+            gate.doubted_since = self.time
+        return False
+
+    def is_at_fault(self, sensor: str, alone: bool = True) -> bool:
+        """Whether a sensor has disagreed for so long that the estimate must give way.
+
+        With `alone`, not while another sensor bears the estimate out.
+        """
+        gate = self.gates[sensor]
+        assert gate.doubted_since is not None
+        patience = self.tuning.recovery_time
+        if self.time - gate.doubted_since < patience or self.time == gate.doubted_since:
+            return False
+        others = (self.gates[name].accepted_at for name in self._aids if name != sensor)
+        if alone and any(accepted > gate.doubted_since + patience / 2 for accepted in others):
+            gate.doubted_since = self.time
+            return False
+        gate.doubted_since = None
+        self.innovations[sensor].recoveries += 1
+        return True
+
+    def note_aid(self, sensor: str, speed: float = 0.0) -> None:
+        """Record that a sensor bounds the velocity. If none did, the base may have gone far."""
+        if not self.aided:
+            self.errors.widen(POSITION, (speed * (self.time - self.aided_at)) ** 2)
+        self._aids.add(sensor)
+        self.aided = True
+        self.aided_at = self.gates[sensor].accepted_at = self.time
+
+    def apply(
+        self, H: Array, noise: Array, gain: Array, innovation: Array, hold: bool = True
+    ) -> None:
+        """Correct the state. `hold` is for a measurement that cannot tell the heading."""
+        if hold and not (self.anchored or self.headed):
+            hold_heading(gain, self.rotation()[2])
+        self.errors.update(H, noise, gain)
+        error = gain.dot(innovation).tolist()
+        self.corrected = add(self.corrected, self.state.to_base(error[VELOCITY]))
+        self.state.correct(error)
+
+    def turn(self, rotation: Quaternion) -> None:
+        """Rotate the estimate about the base's origin."""
+        state = self.state
+        position = state.base_position()
+        state.orientation = _quaternion.normalized(
+            _quaternion.multiply(rotation, state.orientation)
+        )
+        state.velocity = _quaternion.rotate(rotation, state.velocity)
+        state.place_base(position)
+        self.errors.turn(np.array(_quaternion.to_matrix(rotation)))

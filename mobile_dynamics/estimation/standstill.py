@@ -1,0 +1,97 @@
+"""What standing still teaches: the gyro's bias, and that the heading has not changed."""
+
+import math
+
+import numpy as np
+
+from mobile_dynamics import _quaternion
+from mobile_dynamics.estimation.aiding import UNKNOWN, Velocity
+from mobile_dynamics.estimation.error_state import GYRO_BIAS, HEADING, POSITION, SIZE
+from mobile_dynamics.estimation.estimate import Estimate
+from mobile_dynamics.estimation.rest import Block, RestDetector
+
+_CREEP = 0.03
+"""m/s. A base that is faster is not at rest, however smoothly it moves."""
+_GATE = 4.0
+_PATIENCE = 10.0
+"""Seconds after which a steady, small rate is taken for a bias that was not expected."""
+_LARGEST_BIAS = 0.035
+_LARGEST_BIAS_ON_STOPPED_WHEELS = 0.2
+_H = np.eye(SIZE)[GYRO_BIAS]
+
+
+class Standstill:
+    def __init__(self, estimate: Estimate) -> None:
+        self._estimate, self._detector = estimate, RestDetector()
+        self.at_rest = False
+        """Whether the gyro reads nothing but its bias."""
+        self._stopped = False
+        self._reported = np.zeros(3)
+        self._heard_at = -math.inf
+        self._previous_mean = np.zeros(3)
+        self._sway = np.zeros(3)
+
+    @property
+    def standing(self) -> bool:
+        """At rest, and a velocity sensor reads exactly zero, as wheel encoders do."""
+        return self.at_rest and self._stopped
+
+    def interrupt(self) -> None:
+        self._detector.interrupt()
+        self.at_rest = False
+
+    def hear(self, measured: Velocity) -> None:
+        """Take note of a velocity sensor. Even an untrusted yaw rate tells a turn from a bias."""
+        used = [v for v, s in zip(measured.linear, measured.variances, strict=False) if s < UNKNOWN]
+        self._stopped = bool(used) and math.hypot(*used) < 1e-6
+        self._heard_at = self._estimate.time
+        if self._stopped or self._detector.duration:
+            self._reported += 0.2 * (measured.mount[:3, :3].dot(measured.angular) - self._reported)
+
+    def add(self, block: Block) -> None:
+        estimate = self._estimate
+        self._stopped &= estimate.time - self._heard_at < 1.0
+        if not estimate.tuning.detect_rest or self._is_moving(block):
+            self.interrupt()
+            return
+        confirmed = self._detector.add(block)
+        self.at_rest &= self._detector.steady
+        for still in confirmed:
+            self.at_rest = self._learn_bias(still)
+
+    def _is_moving(self, block: Block) -> bool:
+        state = self._estimate.state
+        if self._estimate.aided and not self._stopped:
+            doubt = 3 * math.sqrt(self._estimate.errors.covariance[3:6, 3:6].trace())
+            if math.hypot(*state.base_velocity()) > _CREEP + min(doubt, _CREEP):
+                return True
+        reported = float(self._reported.dot(self._reported))
+        seen = float(self._reported.dot(block.mean[:3] - state.gyro_bias))
+        return reported > 0.005**2 and 0.5 * reported < seen < 2 * reported
+
+    def _learn_bias(self, block: Block) -> bool:
+        estimate = self._estimate
+        mean = block.mean[:3]
+        innovation = mean - estimate.state.gyro_bias
+        if self.at_rest:  # A base that sways scatters more between blocks than within them.
+            self._sway += 0.2 * (0.5 * (mean - self._previous_mean) ** 2 - self._sway)
+        self._previous_mean = mean
+        noise = np.diag(np.maximum(block.variance[:3] / block.count, self._sway) + 1e-10)
+        gain, information = estimate.errors.gain(_H, noise)
+        if innovation.dot(information).dot(innovation) > _GATE**2:
+            if not self._is_unexpected_bias(float(np.linalg.norm(mean))):
+                return False
+            estimate.errors.forget(GYRO_BIAS, float(innovation.dot(innovation)))
+            gain, _ = estimate.errors.gain(_H, noise)
+        drifted = float(innovation.dot(estimate.rotation()[2])) * block.duration
+        if not (estimate.anchored or estimate.headed):
+            # Pose is not put right in hindsight for a whole drive: odom must not jump.
+            gain[HEADING] = gain[POSITION] = 0.0
+            estimate.turn(_quaternion.from_yaw(-drifted))
+        estimate.apply(_H, noise, gain, innovation, hold=False)
+        return True
+
+    def _is_unexpected_bias(self, rate: float) -> bool:
+        if self._stopped and not self._estimate.time > 3 * _PATIENCE:
+            return rate < _LARGEST_BIAS_ON_STOPPED_WHEELS
+        return rate < _LARGEST_BIAS and self._detector.duration > _PATIENCE

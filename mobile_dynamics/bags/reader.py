@@ -21,6 +21,7 @@ from mobile_dynamics.messages import DECODERS
 from mobile_dynamics.pipelines.samples import SECOND, UNSTAMPED, Sample
 
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_ENCODINGS = ("cdr", "ros1")
 _LATCHED_NAMES = ("/tf_static", "/robot_description")
 _MAX_UNPACKED_MESSAGE_BYTES = 2**25
 _UNDECODABLE = (*DAMAGE, SerdeError, struct.error, OverflowError, AssertionError)
@@ -78,6 +79,12 @@ class Bag:
         """Remove the working copies that compressed files needed."""
         if self._scratch:
             self._scratch.cleanup()
+
+    def can_decode(self, topic: str) -> bool:
+        """Whether the topic has messages, of a type that becomes a sample."""
+        channel = self._channels.get(topic)
+        known = channel is not None and channel.type in DECODERS and channel.encoding in _ENCODINGS
+        return known and self.topics[topic].count > 0
 
     def require(self, topic: str, types: Collection[str], purpose: str) -> Topic:
         """The topic, if it has messages of one of `types`. `purpose` opens the error otherwise."""

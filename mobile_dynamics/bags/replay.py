@@ -65,7 +65,7 @@ class Replay:
         self._ticks: dict[str, int] = {}
 
         for name, values in parameters.sections.items():
-            self._add(_build(name, values, getattr(parameters, "folder", Path()), urdf))
+            self._add(_build(name, values, parameters.folder, urdf))
         self._extra = [bag.require(topic, DECODERS, "cannot decode").name for topic in extra_topics]
         self.start, self.end = bag.window(start, end)
 

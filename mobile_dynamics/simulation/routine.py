@@ -54,6 +54,13 @@ def arm_target(time: float) -> tuple[Array, Array, Array]:
     return _glide(through, _CARRY_POSE, phase - _RAISING, CYCLE - _RAISING)
 
 
+def clear_of_strike(time: float) -> float:
+    """The given time or, if that would cut a strike short, the end of its follow-through."""
+    phase = (time - STANDSTILL) % CYCLE
+    cuts = time > STANDSTILL and STRIKE - 0.05 < phase < _RAISING
+    return time + _RAISING - phase if cuts else time
+
+
 def _swing_speed(cycle: float) -> float:
     """Steps of the golden ratio cover the range evenly and never repeat."""
     share = (0.3 + cycle * _GOLDEN_RATIO) % 1.0

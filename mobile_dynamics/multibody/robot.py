@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -34,8 +34,8 @@ class Robot(RobotTree):
         super().__init__(urdf, floating_base)
         self._plain = not (floating_base or self.mimics)
         self._shape = (self.nv,)
-        self._rows = [self.model.idx_vs[self.model.getJointId(name)] for name in self.joint_names]
-        self._note_inertias()
+        rows = dict(zip(self.model.names, self.model.idx_vs, strict=True))
+        self._rows = [rows[name] for name in self.joint_names]
 
     @classmethod
     def from_urdf(
@@ -53,8 +53,7 @@ class Robot(RobotTree):
     @classmethod
     def _load(cls, text: str, source: str, floating_base: bool, mimic: bool) -> "Robot":
         try:
-            urdf = prepare(text)
-            urdf = urdf if mimic else replace(urdf, mimics={})
+            urdf = prepare(text, mimic)
             return cls(urdf, bool(floating_base or urdf.floats))
         except ModelError as error:
             raise ModelError(f"cannot load {source}: {error}") from error
@@ -90,7 +89,7 @@ class Robot(RobotTree):
         armature = np.zeros(self.model.nv)
         armature[self._rows] = values
         self.model.armature = armature
-        self._note_inertias()
+        vars(self).pop("_regular", None)
 
     @property
     def inertial_parameters(self) -> Array:
@@ -108,7 +107,7 @@ class Robot(RobotTree):
             else:
                 rotational = body[[4, 5, 7, 5, 6, 8, 7, 8, 9]].reshape(3, 3)
                 self.model.inertias[joint] = pin.Inertia(0.0, np.zeros(3), rotational)
-        self._note_inertias()
+        vars(self).pop("_regular", None)
 
     @property
     def mass(self) -> float:
@@ -262,7 +261,8 @@ class Robot(RobotTree):
         matrix = np.array(matrix).reshape(self.model.nv, self.model.nv)
         return self.coupling.T @ matrix @ self.coupling if self.mimics else matrix
 
-    def _note_inertias(self) -> None:
+    @cached_property
+    def _regular(self) -> bool:
         """M is regular everywhere if each joint's own body resists that joint's motion."""
         model = self.model
         pin.computeJointJacobians(model, self._data, pin.neutral(model))
@@ -273,7 +273,7 @@ class Robot(RobotTree):
             motion, inertia = np.reshape(jacobian, (6, -1))[:, own], model.inertias[joint].matrix()
             felt = motion.T @ inertia @ motion + np.diag(model.armature[own])
             least, largest = min(least, np.linalg.eigvalsh(felt)[0]), max(largest, inertia.max())
-        self._regular = least > _SINGULAR * largest
+        return bool(least > _SINGULAR * largest)
 
     def _refuse_singular(self, mass: Array) -> None:
         values, vectors = np.linalg.eigh(_finite(mass))

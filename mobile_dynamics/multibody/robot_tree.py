@@ -1,6 +1,7 @@
 """The kinematic half of `Robot`: names, coordinates, frames and Jacobians."""
 
 import math
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,6 @@ class RobotTree:
     def __init__(self, urdf: Urdf, floating_base: bool) -> None:
         self._urdf = urdf
         self.model: Any = build_model(urdf, floating_base)
-        self._data = self.model.createData()
         self.name: str = self.model.name
         self.urdf = urdf.text
         self.root_link = urdf.root
@@ -66,6 +66,11 @@ class RobotTree:
             column = self._base_nv + self.joint_names.index(mimic.leader if mimic else name)
             self.coupling[self._base_nv + row, column] = mimic.multiplier if mimic else 1.0
             self._offsets[row] = mimic.offset if mimic else 0.0
+
+    @cached_property
+    def _data(self) -> Any:
+        """Made on first use, as it is large, and some users only read `model`."""
+        return self.model.createData()
 
     def neutral(self) -> Array:
         """The configuration with every joint at zero and the base at the origin."""

@@ -8,6 +8,7 @@ from xml.parsers import expat
 
 from mobile_dynamics.errors import ModelError, suggest
 from mobile_dynamics.multibody.urdf_file import MAX_URDF_BYTES, has_macros
+from mobile_dynamics.multibody.urdf_numbers import numbers, tidy_numbers
 
 MAX_LINKS = 2000
 MAX_JOINTS = 250
@@ -48,7 +49,7 @@ class Urdf:
     """Whether a floating joint held the root."""
 
 
-def prepare(text: str) -> Urdf:
+def prepare(text: str, mimic: bool = True) -> Urdf:
     robot = _parse(text)
     _check_tree(robot)
     floats = _release_root(robot)
@@ -58,7 +59,7 @@ def prepare(text: str) -> Urdf:
     moving = [joint for joint in robot.findall("joint") if joint.get("type") != "fixed"]
     if len(moving) > MAX_JOINTS:
         raise ModelError(f"it has {len(moving)} moving joints; the limit is {MAX_JOINTS}")
-    mimics = _mimics(robot)
+    mimics = _mimics(robot) if mimic else {}
     continuous = [joint for joint in moving if joint.get("type") == "continuous"]
     for joint in moving:
         _normalise_axis(joint)
@@ -68,8 +69,14 @@ def prepare(text: str) -> Urdf:
     (root,) = {_name(link) for link in robot.findall("link")} - set(parents)
     names = frozenset(_name(joint) for joint in continuous)
     bare = _essentials(robot)
+    tidy_numbers(bare)
+    inertials = {
+        _name(link): ElementTree.tostring(inertial, encoding="unicode")
+        for link in bare.findall("link")
+        for inertial in link.findall("inertial")[:1]
+    }
     prepared = ElementTree.tostring(bare, encoding="unicode")
-    return Urdf(text, prepared, root, parents, _inertials(bare), names, mimics, floats)
+    return Urdf(text, prepared, root, parents, inertials, names, mimics, floats)
 
 
 def _parse(text: str) -> Element:
@@ -190,21 +197,10 @@ def _split(robot: Element, joint: Element) -> None:
         parent = child
 
 
-def _numbers(text: str, count: int, what: str) -> list[float]:
-    try:
-        values = [float(word) for word in text.split()]
-    except ValueError:
-        values = []
-    if len(values) != count or not all(map(math.isfinite, values)):
-        expected = f"{count} numbers" if count > 1 else "a number"
-        raise ModelError(f"{what} is {text!r:.60}; expected {expected}")
-    return values
-
-
 def _axis(joint: Element, default: str) -> list[float]:
     element = joint.find("axis")
     text = default if element is None else element.get("xyz", default)
-    axis = _numbers(text, 3, f"the axis of joint {_name(joint)!r}")
+    axis = numbers(text, 3, f"the axis of joint {_name(joint)!r}")
     if not (length := math.hypot(*axis)):
         raise ModelError(f"the axis of joint {_name(joint)!r} is zero")
     return [value / length for value in axis]
@@ -237,8 +233,8 @@ def _mimics(robot: Element) -> dict[str, Mimic]:
         if (leader := element.get("joint", "")) not in moving:
             hint = suggest(leader, set(moving) - {name})
             raise ModelError(f"joint {name!r} mimics {leader!r}, which is no moving joint; {hint}")
-        (multiplier,) = _numbers(element.get("multiplier", "1"), 1, f"the multiplier of {name!r}")
-        (offset,) = _numbers(element.get("offset", "0"), 1, f"the mimic offset of {name!r}")
+        (multiplier,) = numbers(element.get("multiplier", "1"), 1, f"the multiplier of {name!r}")
+        (offset,) = numbers(element.get("offset", "0"), 1, f"the mimic offset of {name!r}")
         direct[name] = Mimic(leader, multiplier, offset)
     return {name: _follow(name, direct) for name in direct}
 
@@ -267,16 +263,3 @@ def _essentials(robot: Element) -> Element:
         if element.tag in _USED:
             copy(element, bare, 2)
     return bare
-
-
-def _inertials(robot: Element) -> dict[str, str]:
-    found = {}
-    for link in robot.findall("link"):
-        if (inertial := link.find("inertial")) is None:
-            continue
-        for mass in inertial.findall("mass"):
-            what = f"the mass of link {_name(link)!r}"
-            if _numbers(mass.get("value", ""), 1, what)[0] < 0:
-                raise ModelError(f"{what} is negative")
-        found[_name(link)] = ElementTree.tostring(inertial, encoding="unicode")
-    return found

@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
-
 from mobile_dynamics.errors import ModelError, one_line
 from mobile_dynamics.multibody.urdf import Urdf
 
@@ -25,7 +23,9 @@ _STDERR = 2
 
 
 def build_model(urdf: Urdf, floating_base: bool) -> Any:
-    root_joint = (pin.JointModelFreeFlyer(),) if floating_base else ()
+    root_joint = [pin.JointModelFreeFlyer()] if floating_base else []
+    if floating_base and 'name="root_joint"' in urdf.prepared:
+        root_joint.append("floating base")  # Pinocchio would take the URDF's joint for its own.
     failure = ""
     with _urdfdom_errors() as complaints:
         try:
@@ -35,7 +35,6 @@ def build_model(urdf: Urdf, floating_base: bool) -> Any:
     # urdfdom complains of a malformed <inertial>, and then carries on with a part of it.
     if complaints or failure:
         raise ModelError("; ".join(complaints[:2]) or failure)
-    _check_values(model)
     return model
 
 
@@ -59,11 +58,3 @@ def _urdfdom_errors() -> Iterator[list[str]]:
             os.close(original)
         capture.seek(0)
         errors += [one_line(line)[:200] for line in re.findall(r"Error: +(.*)", capture.read())]
-
-
-def _check_values(model: Any) -> None:
-    for name, inertia, placement in zip(
-        model.names, model.inertias, model.jointPlacements, strict=True
-    ):
-        if not (np.isfinite(inertia.matrix()).all() and np.isfinite(placement.homogeneous).all()):
-            raise ModelError(f"the origin or the link's inertia at joint {name!r} is not finite")

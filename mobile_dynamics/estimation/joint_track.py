@@ -5,7 +5,7 @@ from collections import deque
 
 SECOND = 1e9
 MAX_SAMPLES = 4000
-SHORTEST_DIFFERENCE = 0.004
+SHORTEST_DIFFERENCE = 0.0035
 """Positions are differenced over at least this long (s), so that close stamps give no spike."""
 UNKNOWN_PERIOD = 0.4
 """The interval (s) that a joint is given credit for until its second sample."""

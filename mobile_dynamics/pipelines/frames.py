@@ -46,6 +46,9 @@ class Frames:
             if top != link:
                 above = robot.model.frames[robot.frame_id(top)].placement
                 self._fixed[link] = top, np.array(above.actInv(frame.placement).homogeneous)
+        hung = self._static.get(self._root)
+        if hung and self._root in self._above(hung[0]):
+            del self._static[self._root]
         self._changed()
 
     def add(self, sample: Transforms) -> None:
@@ -87,7 +90,7 @@ class Frames:
         return (self._fixed if in_urdf else self._static).get(frame)
 
     def _above(self, frame: str) -> list[str]:
-        """The frame and its ancestors. A URDF that comes late can still close a loop."""
+        """The frame and its ancestors. A change of URDF can uncover a loop."""
         found = {frame: None}
         while (edge := self._edge(frame)) and edge[0] not in found:
             frame = edge[0]

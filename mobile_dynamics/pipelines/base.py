@@ -192,6 +192,10 @@ class Pipeline(ABC, Generic[SettingsT]):
     def _on_update(self, settings: SettingsT) -> None:
         """Adopt new settings, or raise `ParameterError` before changing anything."""
 
+    def _awaits(self, name: str) -> bool:
+        """Whether silence on a sensor stream is worth a notice."""
+        return True
+
     def _emit(self, topic: str, sample: Sample) -> None:
         if topic in self.wanted:
             self._results.append((topic, sample))
@@ -236,7 +240,11 @@ class Pipeline(ABC, Generic[SettingsT]):
         required = self.required_inputs()
         for port in self.inputs:
             record = self.health.inputs[port.name]
-            awaited = port.periodic or (port.name in required and not record.received)
+            awaited = (
+                self._awaits(port.name)
+                if port.periodic
+                else port.name in required and not record.received
+            )
             quiet = now - max(record.last_arrival, self._listening_since)
             if port.name in self.topics and awaited and quiet >= SILENCE:
                 reason = f": {self.explain_silence(port.name)}" if self.explain_silence else ""

@@ -1,0 +1,14 @@
+"""A car whose steering takes time."""
+
+from dataclasses import dataclass
+
+from mobile_dynamics.kinematics._car import Car
+from mobile_dynamics.kinematics._steered import RateSteeredModel
+
+
+@dataclass(frozen=True)
+class Ackermann(Car, RateSteeredModel):
+    """ω = v tan ψ / L at the rear axle, with the state (x, y, θ, ψ) and the command (v, ψ̇).
+
+    At the steering limit an outward rate is 0.
+    """

@@ -1,0 +1,38 @@
+"""Two driven wheels on one axle."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mobile_dynamics._arrays import Array, shaped
+from mobile_dynamics.kinematics._limits import positive
+from mobile_dynamics.kinematics._wheeled import WheeledModel
+
+
+@dataclass(frozen=True)
+class DifferentialDrive(WheeledModel):
+    """v = r (φ̇ₗ + φ̇ᵣ) / 2 and ω = r (φ̇ᵣ - φ̇ₗ) / d, at the middle of the axle.
+
+    `wheel_radius` is one radius, or (left, right).
+    """
+
+    wheel_radius: float | tuple[float, float]
+    wheel_separation: float
+
+    input_modes = {
+        "wheel_speeds": ("left_wheel_speed", "right_wheel_speed"),
+        "speed_heading_rate": ("speed", "heading_rate"),
+    }
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if isinstance(self.wheel_radius, tuple | list | np.ndarray):
+            radii = shaped("wheel_radius", self.wheel_radius, (2,), holding="left and right")
+            self._set(wheel_radius=tuple(positive("wheel_radius", r, "m") for r in radii.tolist()))
+        else:
+            positive("wheel_radius", self.wheel_radius, "m")
+        positive("wheel_separation", self.wheel_separation, "m")
+
+    def _wheel_matrix(self) -> Array:
+        half = self.wheel_separation / 2
+        return np.array([[1, 0, -half], [1, 0, half]]) / np.reshape(self.wheel_radius, (-1, 1))

@@ -1,0 +1,38 @@
+"""Checks on a vehicle's dimensions and limits."""
+
+import math
+from numbers import Real
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mobile_dynamics._arrays import Array, shaped
+from mobile_dynamics.errors import InputError
+
+Range = tuple[float, float]
+UNLIMITED: Range = (-math.inf, math.inf)
+
+
+def positive(name: str, value: object, unit: str) -> float:
+    if not isinstance(value, Real) or isinstance(value, bool) or not 0 < float(value) < math.inf:
+        raise InputError(f"{name} is {value!r:.60}; expected a finite number > 0 {unit}")
+    return float(value)
+
+
+def upper_limit(name: str, value: object, unit: str) -> float:
+    """A positive limit, where None and infinity both mean none."""
+    if value is None or (isinstance(value, float) and value == math.inf):
+        return math.inf
+    return positive(name, value, unit)
+
+
+def ordered(name: str, value: Range) -> Range:
+    bounds = shaped(name, value, (2,), holding="the lowest and the highest value")
+    if bounds.ndim != 1 or not bounds[0] < bounds[1]:
+        raise InputError(f"{name} is {value!r:.60}; expected (lowest, highest), lowest < highest")
+    return float(bounds[0]), float(bounds[1])
+
+
+def within(values: Array, lowest: float | Array, highest: float | Array) -> NDArray[np.bool_]:
+    """The slope of clipping. On a limit it is that of the inner side, so an optimiser can leave."""
+    return (lowest <= values) & (values <= highest)

@@ -1,0 +1,242 @@
+"""The kinematics pipeline: its inputs and outputs, and when each output is made."""
+
+import math
+from collections.abc import Mapping
+
+from mobile_dynamics import _quaternion
+from mobile_dynamics.pipelines.base import Pipeline
+from mobile_dynamics.pipelines.kinematics.commands import commands_for
+from mobile_dynamics.pipelines.kinematics.motion import Motion, Target
+from mobile_dynamics.pipelines.kinematics.outputs import OUTPUTS, Outputs
+from mobile_dynamics.pipelines.kinematics.schedule import Schedule
+from mobile_dynamics.pipelines.kinematics.settings import KinematicsSettings, build_model
+from mobile_dynamics.pipelines.odom_frame import OdomFrame
+from mobile_dynamics.pipelines.ports import Input, Timing
+from mobile_dynamics.pipelines.samples import (
+    IDENTITY,
+    SECOND,
+    UNSTAMPED,
+    ZERO,
+    Level,
+    Pose,
+    Sample,
+    usable,
+)
+from mobile_dynamics.pipelines.timeline import JUMP, RateLimit
+
+LONGEST_STEP = 60 * SECOND
+"""A longer time with neither a sample nor a call of `advance` is a leap of the clock."""
+_NOTABLE_LAG = 0.1
+
+_COMMAND_TYPES = (
+    "geometry_msgs/msg/Twist",
+    "geometry_msgs/msg/TwistStamped",
+    "ackermann_msgs/msg/AckermannDriveStamped",
+    "sensor_msgs/msg/JointState",
+    "std_msgs/msg/Float64MultiArray",
+)
+
+
+class KinematicsPipeline(Pipeline[KinematicsSettings]):
+    """Drives a vehicle model with commands, and reports it at whole multiples of a period."""
+
+    name = "kinematics"
+    settings_type = KinematicsSettings
+    inputs = (
+        Input(
+            "command",
+            "cmd_vel",
+            _COMMAND_TYPES,
+            "A body velocity; speed and steering; wheel speeds by name; or the model's own inputs.",
+            Timing.SPORADIC,
+            required=True,
+        ),
+        Input(
+            "initialpose",
+            "initialpose",
+            ("geometry_msgs/msg/PoseWithCovarianceStamped", "geometry_msgs/msg/PoseStamped"),
+            "Sets the pose, as RViz's 2D Pose Estimate does.",
+            Timing.REQUEST,
+        ),
+    )
+    outputs = OUTPUTS
+    aliases = {
+        "publish_tf": "enable_odom_tf",
+        "base_frame": "base_frame_id",
+        "base_link_frame": "base_frame_id",
+        "odom_frame": "odom_frame_id",
+        "track_width": "wheel_separation",
+        "wheel_base": "wheelbase",
+        "cmd_vel_topic": "command_topic",
+        "frequency": "publish_rate",
+        "left_wheel_names": "wheel_names",
+        "right_wheel_names": "wheel_names",
+    }
+
+    def __init__(self, values: Mapping[str, object]) -> None:
+        super().__init__(values)
+        settings = self.settings
+        self.model = build_model(settings)
+        self._frame = OdomFrame(self.name, settings)
+        self._motion = Motion(self.model, settings)
+        # Below one output a year, the period would overflow for no gain.
+        rate = settings.publish_rate and max(settings.publish_rate, 1e-8)
+        self._period = round(SECOND / rate) if rate else 0
+        self.advance_period = min(max(self._period / SECOND, 0.005), 0.05) if rate else 0.05
+        self._wait = 0
+        self._on_reset()
+
+    def statistics(self) -> dict[str, float | str]:
+        return {"model": self.settings.model, "distance": self._schedule.state.distance}
+
+    def _on_reset(self) -> None:
+        settings = self.settings
+        self._commands = commands_for(self.model, settings, self.health)
+        self._schedule = Schedule(self._motion, settings.command_delay, settings.cmd_vel_timeout)
+        self._outputs = Outputs(self.model, self._motion, self._schedule, self._frame, settings)
+        self._present: int | None = None
+        """The latest stamp that time is known to have reached. None until the first input."""
+        self._next: float = math.inf
+        self._published = -1
+        self._lag: int | None = None
+        self._idle_since: int | None = None
+        self._idle_rate = RateLimit(settings.publish_rate)
+
+    def _on_check(self, name: str, sample: Sample) -> str | None:
+        if isinstance(sample, Pose):
+            finite = usable(*sample.position[:2], *sample.orientation)
+            return None if finite else "a value is not finite"
+        if reason := self._commands.check(sample):
+            return reason
+        by_arrival = sample.stamp in (0, UNSTAMPED)
+        self._wait = 0 if by_arrival else round(self.settings.command_wait * SECOND)
+        return None
+
+    def _on_sample(self, name: str, sample: Sample) -> None:
+        if isinstance(sample, Pose):
+            self._set_pose(sample)
+        elif target := self._commands.target(sample):
+            self._follow(sample.stamp, target)
+
+    def _on_advance(self, stamp: int) -> None:
+        if self._present is None:
+            self._idle(stamp)
+        else:
+            self._reach(stamp - self._wait)
+
+    def _on_flush(self) -> None:
+        if self._present is not None:
+            self._publish_before(self._present + 1)
+            if self._published < self._schedule.settled:
+                self._publish(self._schedule.settled)
+
+    def _follow(self, stamp: int, target: Target) -> None:
+        schedule, lag = self._schedule, self.health.now - stamp
+        if self._present is None or stamp < schedule.settled - JUMP:
+            self._start_at(stamp)
+        elif self._lag is not None and lag < self._lag - JUMP and stamp > self._present + JUMP:
+            self._leap(stamp)  # The stamps jumped, though the clock did not.
+        elif stamp < self._published - JUMP:
+            self._next = self._first_slot(stamp)  # The stamps stood still, as in a paused bag.
+        self._reach(stamp)
+        self._present, self._lag = stamp, lag
+
+        schedule.command(stamp, target)
+        self._report_lags()
+        if not self._period:
+            self._publish(schedule.stamp)
+            self._next = schedule.expiry
+
+    def _set_pose(self, pose: Pose) -> None:
+        stamp = self._timeline.stamp_at(self.health.now) - self._wait
+        if self._present is None:
+            self._start_at(stamp)
+        self._reach(stamp)
+        self._schedule.run_to(stamp)
+        state = self._schedule.state
+        x, y = float(pose.position[0]), float(pose.position[1])
+        relative = pose.frame == self._frame.base
+        keeps = 0.0 if relative else state.theta
+        yaw = _quaternion.to_yaw(pose.orientation) if any(pose.orientation) else keeps
+        if relative:
+            dx, dy, _ = _quaternion.rotate(_quaternion.from_yaw(state.theta), (x, y, 0.0))
+            x, y, yaw = state.x + dx, state.y + dy, state.theta + yaw
+        elif pose.frame not in ("", self._frame.name):
+            self.health.say(
+                "initialpose frame",
+                f"initialpose is given in {pose.frame!r} and taken as it is, "
+                f"so {self._frame.name} now coincides with that frame",
+                Level.OK,
+            )
+        state.place(x, y, yaw, pose.covariance)
+        self._schedule.settle()
+        if not self._period:
+            self._publish(self._schedule.stamp)
+
+    def _idle(self, stamp: int) -> None:
+        """Keep the TF tree whole while the first command is awaited."""
+        if self._idle_since is None:
+            self._idle_since = stamp
+        if abs(stamp - self._idle_since) > SECOND and self._idle_rate.due(stamp):
+            self._emit("/tf", self._frame.link(stamp, self._frame.base, ZERO, IDENTITY))
+
+    def _reach(self, stamp: int) -> None:
+        assert self._present is not None
+        if stamp - self._present > LONGEST_STEP:
+            self._leap(stamp)
+        self._publish_before(stamp)
+        self._present = max(self._present, stamp)
+
+    def _leap(self, stamp: int) -> None:
+        assert self._present is not None
+        self.health.say(
+            "time leapt",
+            f"time leapt by {(stamp - self._present) / SECOND:.3g} s; "
+            "the pose is kept, and the gap is not driven",
+        )
+        # Just after a command, its own pose is kept, whatever has been published since.
+        settled = self._schedule.settled
+        self._schedule.run_to(settled if self._present - settled < JUMP // 4 else self._present)
+        self._start_at(stamp)
+
+    def _start_at(self, stamp: int) -> None:
+        self._schedule.skip_to(stamp)
+        self._present, self._next, self._published = stamp, self._first_slot(stamp), stamp - 1
+
+    def _first_slot(self, stamp: int) -> float:
+        return stamp + -stamp % self._period if self._period else math.inf
+
+    def _publish_before(self, stamp: int) -> None:
+        while self._next < stamp:
+            self._publish(int(self._next))
+            self._next += self._period or math.inf
+
+    def _publish(self, stamp: int) -> None:
+        self._schedule.run_to(stamp)
+        self._published = stamp
+        for topic, sample in self._outputs.make(self.wanted, self.settings):
+            self._emit(topic, sample)
+        self._report_events()
+
+    def _report_lags(self) -> None:
+        steers = self._motion.stop.turning is None
+        names = "max_acceleration", "max_steering_rate" if steers else "max_angular_acceleration"
+        for name, lag in zip(names, self._motion.lags(self._schedule.state), strict=True):
+            if lag > _NOTABLE_LAG:
+                message = f"the limit {name} cuts a command: reaching it takes {lag:.2g} s"
+                self.health.say(name, message, Level.OK)
+
+    def _report_events(self) -> None:
+        schedule, state = self._schedule, self._schedule.state
+        if schedule.timed_out:
+            schedule.timed_out = False
+            message = (
+                f"no command for {self.settings.cmd_vel_timeout:g} s (cmd_vel_timeout); stopping"
+            )
+            self.health.say("timeout", message, Level.OK)
+        if state.target.to_the_stop and state.turning == state.target.turning:
+            self.health.say(
+                "steering limit",
+                f"the steering limit of {abs(state.turning):.3g} rad cuts an outward "
+                "steering rate to 0 (max_steering_angle)",
+            )

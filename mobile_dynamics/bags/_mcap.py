@@ -51,15 +51,11 @@ def _from_index(path: Path, file: BinaryIO) -> Storage | None:
     for record in summary.channels.values():
         _add_channel(storage, record, summary.schemas)
     for index in summary.chunk_indexes:
+        times = index.message_start_time, index.message_end_time
         # A chunk of nothing but definitions has no times.
-        if index.message_index_offsets or not any(
-            other.message_index_offsets for other in summary.chunk_indexes
-        ):
+        if index.message_index_offsets or 0 < times[1] >= times[0]:
             place = index.chunk_start_offset, index.chunk_length
-            channels = tuple(index.message_index_offsets) or None
-            storage.blocks.append(
-                Block(index.message_start_time, index.message_end_time, place, channels)
-            )
+            storage.blocks.append(Block(*times, place, tuple(index.message_index_offsets) or None))
     return storage
 
 

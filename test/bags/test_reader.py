@@ -1,0 +1,208 @@
+"""The reader against other programs' writers, on whole and on damaged files."""
+
+import random
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from mcap.writer import CompressionType, IndexType, Writer
+from replaying import write_bag
+from rosbags import rosbag1
+from rosbags.highlevel import AnyReader
+from rosbags.typesys import Stores, get_typestore
+
+from mobile_dynamics.bags import Bag, BagWriter, Unreadable
+from mobile_dynamics.bags._types import general_encoder
+from mobile_dynamics.errors import BagError
+from mobile_dynamics.messages import DECODERS
+from mobile_dynamics.pipelines.samples import SECOND, ZERO, Text, Transforms, Twist, Wrench
+
+WRENCH = "geometry_msgs/msg/WrenchStamped"
+STEP = SECOND // 100
+
+
+def wrenches(count):
+    forces = np.random.default_rng(0).normal(size=(count, 3)).tolist()
+    return [Wrench(SECOND + n * STEP, "tip", tuple(f), ZERO) for n, f in enumerate(forces)]
+
+
+def write_mcap(path, samples, **options):
+    encode = general_encoder(WRENCH)
+    with path.open("wb") as file:
+        writer = Writer(file, **{"chunk_size": 8000, **options})
+        writer.start("ros2")
+        key = writer.register_channel("/w", "cdr", writer.register_schema(WRENCH, "", b""))
+        for sample in samples:
+            writer.add_message(key, sample.stamp, encode(sample), 0)
+        writer.finish()
+    return path
+
+
+def write_ros1(path, samples, compression=None):
+    encode, store = general_encoder(WRENCH), get_typestore(Stores.ROS2_JAZZY)
+    writer = rosbag1.Writer(path)
+    writer.chunk_threshold = 8000
+    if compression:
+        writer.set_compression(writer.CompressionFormat[compression])
+    with writer:
+        key = writer.add_connection("w", WRENCH, typestore=get_typestore(Stores.ROS1_NOETIC))
+        for sample in samples:
+            writer.write(key, sample.stamp, store.cdr_to_ros1(encode(sample), WRENCH))
+    return path
+
+
+WRITERS = {
+    "zstd": write_mcap,
+    "lz4": lambda *given: write_mcap(*given, compression=CompressionType.LZ4),
+    "plain": lambda *given: write_mcap(*given, compression=CompressionType.NONE),
+    "no chunks": lambda *given: write_mcap(*given, use_chunking=False),
+    "no index": lambda *given: write_mcap(*given, index_types=IndexType.NONE),
+    "chunk index only": lambda *given: write_mcap(*given, index_types=IndexType.CHUNK),
+    "no statistics": lambda *given: write_mcap(*given, use_statistics=False),
+    "ros1": write_ros1,
+    "ros1 bz2": lambda *given: write_ros1(*given, "BZ2"),
+    "ros1 lz4": lambda *given: write_ros1(*given, "LZ4"),
+}
+every_writer = pytest.mark.parametrize("write", WRITERS.values(), ids=WRITERS)
+
+
+@every_writer
+def test_messages_come_in_receive_order_however_they_were_written(tmp_path, write):
+    samples = wrenches(500)
+    bag = Bag(write(tmp_path / "a", random.Random(0).sample(samples, len(samples))))
+    assert bag.read("/w") == samples
+    assert (bag.start, bag.end) == (samples[0].stamp, samples[-1].stamp)
+    assert (bag.topics["/w"].count, bag.partial, bag.warnings) == (500, False, [])
+
+
+@every_writer
+def test_a_file_cut_to_70_percent_gives_its_beginning(tmp_path, write):
+    samples = wrenches(2000)
+    path = write(tmp_path / "a", samples)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 7 // 10])
+    bag = Bag(path)
+    read = bag.read("/w")
+    assert bag.partial and "cut short" in bag.warnings[0]
+    assert len(read) == bag.message_count > 1300 and read == samples[: len(read)]
+
+
+@every_writer
+def test_damage_anywhere_gives_messages_or_a_bag_error(tmp_path, write):
+    whole, chance = write(tmp_path / "a", wrenches(150)).read_bytes(), random.Random(1)
+    for attempt in range(60):
+        broken = bytearray(whole[: chance.randrange(len(whole))] if attempt % 3 == 0 else whole)
+        place = chance.randrange(len(broken) + 1)
+        broken[place : place + 6] = chance.randbytes(6)
+        (tmp_path / "b").write_bytes(broken)
+        try:
+            bag = Bag(tmp_path / "b")
+            assert len(list(bag.samples(filter(bag.can_decode, bag.topics)))) <= 150
+        except BagError as error:
+            assert "\n" not in str(error)
+
+
+def test_a_cut_inside_the_only_chunk_gives_its_beginning(tmp_path):
+    samples = wrenches(8000)
+    path = write_mcap(tmp_path / "a", samples, chunk_size=2**24, index_types=IndexType.NONE)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 7 // 10])
+    read = Bag(path).read("/w")
+    assert len(read) > 4000 and read == samples[: len(read)]
+
+
+def test_a_damaged_chunk_costs_only_its_own_messages(tmp_path):
+    path = write_mcap(tmp_path / "a", wrenches(1000), compression=CompressionType.NONE)
+    content = bytearray(path.read_bytes())
+    content[content.index(b"tip", len(content) // 2)] = 0
+    path.write_bytes(content)
+    bag = Bag(path)
+    assert 900 < len(bag.read("/w")) < 1000
+    assert bag.partial and "checksum" in bag.warnings[0]
+
+
+@pytest.mark.parametrize("name", ["husky/car_park.bag", "turtlebot/lab_run", "f1tenth/laps"])
+def test_recordings_read_as_rosbags_reads_them(data, name):
+    bag = Bag(data / name)
+    ours = list(bag.samples(filter(bag.can_decode, bag.topics), end=5))
+    with AnyReader([data / name], default_typestore=get_typestore(Stores.LATEST)) as reader:
+        assert {c.topic: c.msgcount for c in reader.connections} == {
+            topic.name: topic.count for topic in bag.topics.values()
+        }
+        theirs = [
+            (c.topic, time, DECODERS[c.msgtype](reader.deserialize(raw, c.msgtype)))
+            for c, time, raw in reader.messages(stop=bag.start + 5 * SECOND + 1)
+            if c.msgtype in DECODERS
+        ]
+
+    def encoded(messages):
+        encoders = {name: general_encoder(bag.topics[name].type) for name, *_ in messages[:200]}
+        return sorted((time, name, encoders[name](sample)) for name, time, sample in messages)
+
+    assert len(ours) > 100 and encoded(ours) == encoded(theirs)
+
+
+def test_a_window_still_has_the_latched_topics(tmp_path):
+    topics = {
+        "/w": (WRENCH, wrenches(2000)),
+        "/robot/robot_description": ("std_msgs/msg/String", [(SECOND, Text(0, "", "urdf"))]),
+        "/tf_static": ("tf2_msgs/msg/TFMessage", [(2 * SECOND, Transforms(0, "", []))]),
+        "/chatter": ("std_msgs/msg/String", [(SECOND, Text(0, "", "hello"))]),
+    }
+    messages = list(Bag(write_bag(tmp_path / "a", topics)).samples(topics, 10, 12))
+    assert [name for name, *_ in messages] == ["/robot/robot_description", "/tf_static"] + 201 * [
+        "/w"
+    ]
+    assert (messages[0][1], messages[2][1], messages[-1][1]) == (
+        11 * SECOND,
+        11 * SECOND,
+        13 * SECOND,
+    )
+
+
+@pytest.mark.parametrize(
+    ("start", "end"), [(-1, None), (30, None), (5, 5), (5, 2), (float("nan"), 1), (0, float("nan"))]
+)
+def test_a_window_outside_the_bag_is_refused(tmp_path, start, end):
+    bag = Bag(write_bag(tmp_path / "a", {"/w": (WRENCH, wrenches(1000))}))
+    with pytest.raises(BagError, match="the (start|end)"):
+        bag.read("/w", start, end)
+
+
+def test_a_bad_message_is_marked_and_the_rest_is_read(tmp_path):
+    good = wrenches(3)
+    bad = [(SECOND + 1, b""), (SECOND + 2, general_encoder(WRENCH)(good[0])[:-1])]
+    bag = Bag(write_bag(tmp_path / "a", {"/w": (WRENCH, good + bad)}))
+    kinds = [type(sample) for *_, sample in bag.samples(["/w"])]
+    assert kinds == [Wrench, Unreadable, Unreadable, Wrench, Wrench]
+    assert bag.read("w") == good
+
+
+def test_read_gives_unstamped_messages_their_receive_time(tmp_path):
+    topics = {"/v": ("geometry_msgs/msg/Twist", [(7, Twist(0, "", ZERO, ZERO))])}
+    assert Bag(write_bag(tmp_path / "a", topics)).read("/v")[0].stamp == 7
+
+
+def test_of_two_types_on_one_topic_the_commoner_is_read(tmp_path):
+    write_bag(tmp_path / "a", {"/w": (WRENCH, wrenches(5))})
+    write_bag(tmp_path / "b", {"/w": ("std_msgs/msg/String", [(1, Text(0, "", "x"))])})
+    (tmp_path / "b/b_0.mcap").rename(tmp_path / "a/a_1.mcap")
+    bag = Bag(tmp_path / "a")
+    assert bag.read("/w") == wrenches(5) and "/w has two types" in bag.warnings[0]
+
+
+def test_memory_does_not_grow_with_the_bag(tmp_path):
+    sample = replace(wrenches(1)[0], frame="f" * 1000)
+
+    def peak(count):
+        tracemalloc.start()
+        with BagWriter(tmp_path / str(count)) as writer:
+            writer.add_topic("/w", WRENCH)
+            for time in range(count):
+                writer.write("/w", time, sample)
+        assert sum(1 for _ in Bag(writer.path).samples(["/w"])) == count
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return most
+
+    peak(1)
+    assert peak(25_000) < 1.1 * peak(5000)

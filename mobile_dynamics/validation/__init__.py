@@ -2,6 +2,7 @@
 
 from mobile_dynamics.validation.measures import Honesty, Score, score
 from mobile_dynamics.validation.trajectory import Trajectory
+from mobile_dynamics.validation.truth import read_trajectory
 from mobile_dynamics.validation.tum import read_tum
 
-__all__ = ["Honesty", "Score", "Trajectory", "read_tum", "score"]
+__all__ = ["Honesty", "Score", "Trajectory", "read_trajectory", "read_tum", "score"]

@@ -148,7 +148,8 @@ def _log(rotations: Array) -> Array:
 
 
 def _describe_span(track: Track) -> str:
-    if not len(track):
+    try:
+        first, last = track.span
+    except IndexError:
         return "no usable pose"
-    first, last = track.span
     return f"{first / SECOND:.3f} to {last / SECOND:.3f} s"

@@ -1,10 +1,16 @@
 """Rows kept on disk, so that memory does not grow with the bag."""
 
 from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryFile
 from typing import BinaryIO
 
 import numpy as np
 
+from mobile_dynamics.pipelines.samples import Sample
+from mobile_dynamics.pipelines.timeline import JUMP
+from mobile_dynamics.validation.geodesy import LocalPlane
 from mobile_dynamics.validation.trajectory import (
     CHUNK,
     WIDTHS,
@@ -14,6 +20,7 @@ from mobile_dynamics.validation.trajectory import (
     longest_step,
 )
 
+_BATCH = 512
 _ROW = np.dtype([("stamps", np.int64), *((name, float, width) for name, width in WIDTHS.items())])
 
 
@@ -22,7 +29,7 @@ class Spool:
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
-        self._clear()
+        self.clear()
 
     def __len__(self) -> int:
         return self._count
@@ -30,6 +37,10 @@ class Spool:
     @property
     def span(self) -> tuple[int, int]:
         return self._chunk_starts[0], self._newest
+
+    @property
+    def duration(self) -> int:
+        return self._newest - self._chunk_starts[0] if self._count else 0
 
     @property
     def max_step(self) -> int:
@@ -44,7 +55,7 @@ class Spool:
         if not len(piece) or (oriented and piece.orientations is None):
             return
         if not oriented and piece.orientations is not None:
-            self._clear()  # What came so far was a tracker that had not found its body.
+            self.clear()  # What came so far was a tracker that had not found its body.
         self._names = self._names & columns.keys() if self._count else set(columns)
 
         rows = np.zeros(len(piece), _ROW)
@@ -80,8 +91,43 @@ class Spool:
         rows = np.frombuffer(self._file.read(size), _ROW)
         return Trajectory(rows["stamps"].copy(), **{n: rows[n].copy() for n in self._names})
 
-    def _clear(self) -> None:
+    def clear(self) -> None:
         self._count = self._newest = 0
         self._names = {"positions"}
         self._chunk_starts: list[int] = []
         self._typical_steps: list[float] = []
+
+
+class TrackRecorder:
+    """Spools poses as they come. If time starts over, as in a looping bag, one pass is kept."""
+
+    def __init__(self, files: ExitStack, folder: Path) -> None:
+        self._kept, self._current = (
+            Spool(files.enter_context(TemporaryFile(dir=folder)))  # noqa: SIM115
+            for _ in range(2)
+        )
+        self._plane = LocalPlane()
+        self._pending: list[Sample] = []
+        self._previous: int | None = None
+        self.passes = 1
+
+    def add(self, sample: Sample) -> None:
+        if self._previous is not None and sample.stamp < self._previous - JUMP:
+            self.finish()
+            self.passes += 1
+        self._previous = sample.stamp
+        self._pending.append(sample)
+        if len(self._pending) >= _BATCH:
+            self._spool()
+
+    def finish(self) -> Spool:
+        """The first pass, unless a later one is clearly longer."""
+        self._spool()
+        if not len(self._kept) or self._current.duration > 1.1 * self._kept.duration:
+            self._kept, self._current = self._current, self._kept
+        self._current.clear()
+        return self._kept
+
+    def _spool(self) -> None:
+        self._current.append(Trajectory.from_samples(self._pending, self._plane))
+        self._pending.clear()

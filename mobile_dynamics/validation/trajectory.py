@@ -176,6 +176,24 @@ class Trajectory:
         return Trajectory(stamps[covered], **columns), covered
 
 
+class Window:
+    """A track whose rows count only from `start` to `end`."""
+
+    def __init__(self, track: Track, start: int, end: int) -> None:
+        self._track, self._start, self._end = track, start, end
+        self.span = track.span
+
+    def __len__(self) -> int:
+        return sum(map(len, self.chunks()))
+
+    def chunks(self) -> Iterator[Trajectory]:
+        pieces = (piece.between(self._start, self._end) for piece in self._track.chunks())
+        return filter(len, pieces)
+
+    def at(self, stamps: Stamps) -> tuple[Trajectory, Mask]:
+        return self._track.at(stamps)
+
+
 def _columns(samples: list[Any]) -> dict[str, Array]:
     if not isinstance(samples[0], Odometry | Pose):
         raise InputError(f"a {type(samples[0]).__name__} sample holds no pose")

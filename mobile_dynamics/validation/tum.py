@@ -5,10 +5,12 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import numpy as np
+
 from mobile_dynamics._files import MAX_LINES_ABOVE_HEADER
 from mobile_dynamics.errors import InputError
-from mobile_dynamics.pipelines.samples import Pose
-from mobile_dynamics.validation.trajectory import Trajectory
+from mobile_dynamics.pipelines.samples import IDENTITY, SECOND, Pose
+from mobile_dynamics.validation.trajectory import Track, Trajectory
 
 COLUMNS = ("timestamp", "tx", "ty", "tz", "qx", "qy", "qz", "qw")
 MAX_LINE_LENGTH = 4096
@@ -20,6 +22,22 @@ _EXPECTED = f"expected the 8 numbers {' '.join(COLUMNS)}"
 def read_tum(path: str | Path) -> Trajectory:
     """The poses in a TUM file. A row with NaN, as when tracking is lost, is left out."""
     return Trajectory.from_samples(tum_poses(path))
+
+
+def write_tum(path: Path, track: Track) -> None:
+    """Single spaces and no header, which every reader takes. An unknown orientation is 0 0 0 1."""
+    row = "%d.%09d" + " %.6f" * 3 + " %.9f" * 4 + "\n"
+    with path.open("x", encoding="utf-8") as file:
+        for piece in track.chunks():
+            turns = piece.orientations
+            if turns is None:
+                turns = np.tile(IDENTITY, (len(piece), 1))
+            poses = np.hstack([piece.positions, turns]).tolist()
+            file.writelines(
+                row % (*divmod(stamp, SECOND), *pose)
+                for stamp, pose in zip(piece.stamps.tolist(), poses, strict=True)
+                if stamp >= 0
+            )
 
 
 def tum_poses(path: str | Path) -> Iterator[Pose]:

@@ -1,0 +1,132 @@
+"""`mobile-dynamics replay`."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from mobile_dynamics.validation.replay import ReplayOptions
+
+_EXPECTATION_FAILED, _BAD_INPUT = 1, 2
+_PATH = click.Path(path_type=Path, readable=False)
+
+
+def _file(name: str, text: str, required: bool = False) -> Any:
+    return click.option(name, type=_PATH, metavar="FILE", required=required, help=text)
+
+
+def _seconds(name: str, text: str, default: float | None = None) -> Any:
+    return click.option(name, type=float, metavar="S", default=default, help=text)
+
+
+@click.command("replay", short_help="Run the pipelines on bags, and score the results.")
+@click.argument("bags", metavar="BAG...", nargs=-1, required=True, type=_PATH)
+@_file("--params", "The ROS parameter file. The pipelines that it names are run.", required=True)
+@click.option("--out", type=_PATH, metavar="DIR", required=True, help="The folder for results.")
+@_file("--urdf", "The robot, in place of urdf_file or the bag's robot_description.")
+@click.option(
+    "--truth",
+    metavar="TOPIC|FILE",
+    help="The base's true motion: an Odometry, PoseStamped or NavSatFix topic, or a TUM file.",
+)
+@click.option("--tool-truth", metavar="TOPIC|FILE", help="The same for the tool.")
+@_file("--impact-truth", "A CSV file with the columns time and object_speed.")
+@_seconds("--truth-offset", "Added to the stamps of --truth and --tool-truth.", 0.0)
+@_seconds("--settle", "Leave this much of each estimate's beginning out of its score.", 0.0)
+@_file("--expect", "YAML limits on the summary's values; exit 1 if one fails.")
+@_seconds("--start", "Begin this many seconds into the bag.")
+@_seconds("--end", "Stop this many seconds into the bag.")
+@click.option("--namespace", metavar="NAME", help="The namespace that the nodes would run in.")
+@click.option("--no-report", is_flag=True, help="Skip report.html.")
+@click.option("--force", is_flag=True, help="Replace the results of an earlier replay.")
+@click.option("--quiet", "-q", is_flag=True, help="Show no progress bar.")
+@click.option(
+    "--jobs",
+    "-j",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="How many bags to replay at a time.  [default: one per core]",
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Replay on this Dask cluster.")
+@click.pass_context
+def command(
+    context: click.Context,
+    /,
+    bags: tuple[Path, ...],
+    out: Path,
+    no_report: bool,
+    quiet: bool,
+    jobs: int | None,
+    scheduler: str | None,
+    **given: Any,
+) -> None:
+    """Run the pipelines on ROS 1 or ROS 2 bags, without ROS, and score the results.
+
+    For one bag DIR gets the output bag, summary.json, report.html, and CSV and TUM files. For
+    several it gets a folder for each, and index.html.
+
+    Exit status: 0 done, 1 an expectation failed, 2 bad input.
+    """
+    from mobile_dynamics.validation.replay import ReplayOptions
+
+    options = ReplayOptions(report=not no_report, **given)
+    with _orderly_termination():
+        if len(bags) == 1 and scheduler is None:
+            status = _one(bags[0], out, options, not quiet)
+        else:
+            status = _many(bags, out, options, jobs, scheduler, not quiet)
+    context.exit(status)
+
+
+def _one(bag: Path, out: Path, options: "ReplayOptions", progress: bool) -> int:
+    from mobile_dynamics.validation.console import describe
+    from mobile_dynamics.validation.replay import replay_bag
+
+    summary = replay_bag(bag, out, options, progress)
+    click.echo("\n".join(describe(summary)))
+    _point_to(out / ("report.html" if options.report else "summary.json"))
+    return _EXPECTATION_FAILED if summary["verdict"] == "failed" else 0
+
+
+def _many(
+    bags: tuple[Path, ...],
+    out: Path,
+    options: "ReplayOptions",
+    jobs: int | None,
+    scheduler: str | None,
+    progress: bool,
+) -> int:
+    from mobile_dynamics.validation.fleet import replay_fleet
+
+    results = replay_fleet(bags, out, options, jobs, scheduler, progress)
+    for result in results:
+        click.echo(result.line, err=bool(result.error))
+    _point_to(out / "index.html")
+    if any(result.error for result in results):
+        return _BAD_INPUT
+    return _EXPECTATION_FAILED if any(result.verdict == "failed" for result in results) else 0
+
+
+def _point_to(path: Path) -> None:
+    click.echo(f"See {click.format_filename(path)}")
+
+
+@contextmanager
+def _orderly_termination() -> Iterator[None]:
+    """Let SIGTERM and a closed terminal unwind the stack, so that unfinished files are removed."""
+
+    def leave(number: int, _: object) -> None:
+        raise SystemExit(128 + number)
+
+    numbers = [n for n in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) is signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, leave)
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)

@@ -1,0 +1,50 @@
+"""What a replay is asked to do."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+from mobile_dynamics.errors import InputError
+from mobile_dynamics.pipelines.parameter_file import read_parameter_file
+from mobile_dynamics.validation.expectations import read_limits
+from mobile_dynamics.validation.object_speeds import read_speeds
+
+_LARGEST_OFFSET = 4e9
+
+
+@dataclass(frozen=True)
+class ReplayOptions:
+    """The options of `mobile-dynamics replay`, under the same names. Times are in seconds."""
+
+    params: str | Path
+    urdf: str | Path | None = None
+    truth: str | Path | None = None
+    tool_truth: str | Path | None = None
+    impact_truth: str | Path | None = None
+    expect: str | Path | None = None
+    start: float | None = None
+    end: float | None = None
+    namespace: str | None = None
+    report: bool = True
+    force: bool = False
+    truth_offset: float = 0.0
+    settle: float = 0.0
+
+    def __post_init__(self) -> None:
+        if not abs(self.truth_offset) <= _LARGEST_OFFSET:
+            raise InputError(f"--truth-offset is {self.truth_offset:g}; expected seconds")
+        if not 0 <= self.settle < math.inf:
+            raise InputError(f"--settle is {self.settle:g}; expected seconds from 0 up")
+
+    def check(self) -> None:
+        """Refuse a file that would fail for every bag alike."""
+        read_parameter_file(self.params, self.namespace)
+        if self.expect:
+            read_limits(self.expect)
+        if self.impact_truth:
+            read_speeds(self.impact_truth)
+
+    def files(self) -> list[Path]:
+        """The files that are read."""
+        given = self.params, self.urdf, self.truth, self.tool_truth, self.impact_truth, self.expect
+        return [path for item in given if item and (path := Path(item).expanduser()).exists()]

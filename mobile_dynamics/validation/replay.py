@@ -1,0 +1,108 @@
+"""Replaying one bag into a folder of results: what `mobile-dynamics replay` does."""
+
+import json
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+from tqdm import tqdm
+
+from mobile_dynamics.bags import Bag
+from mobile_dynamics.errors import InputError
+from mobile_dynamics.pipelines.parameter_file import read_parameter_file
+from mobile_dynamics.pipelines.samples import SECOND
+from mobile_dynamics.validation.assessment import Assessment
+from mobile_dynamics.validation.csv_files import write_records
+from mobile_dynamics.validation.expectations import judge, junit_xml, read_limits
+from mobile_dynamics.validation.object_speeds import read_speeds
+from mobile_dynamics.validation.options import ReplayOptions
+from mobile_dynamics.validation.recording import BAG, ESTIMATES, Plan, Recording
+from mobile_dynamics.validation.results_folder import SUMMARY, files_in, results_folder
+from mobile_dynamics.validation.summary import Summary, add_outcomes, summarise
+from mobile_dynamics.validation.tum import write_tum
+
+__all__ = ["ReplayOptions", "replay_bag"]
+
+REPORT = "report.html"
+JUNIT = "junit.xml"
+EVENTS = "impact_event.csv"
+_BAR = "{desc} {percentage:3.0f}%|{bar}| {n:.0f} of {total:.0f} s [{elapsed}<{remaining}]"
+
+
+def replay_bag(
+    bag: str | Path, out: str | Path, options: ReplayOptions, progress: bool = False
+) -> Summary:
+    """Run the pipelines on a bag, fill the folder `out`, and return what its summary.json holds.
+
+    A failed expectation shows in the summary's `verdict`. After an exception `out` is as it was.
+    """
+    parameters = read_parameter_file(options.params, options.namespace)
+    limits = read_limits(options.expect) if options.expect else []
+    speeds = read_speeds(options.impact_truth) if options.impact_truth else None
+    if speeds and "impact" not in parameters.sections:
+        raise InputError(f"--impact-truth needs the impact node, which {options.params} lacks")
+
+    with ExitStack() as stack:
+        plan = Plan(stack.enter_context(Bag(bag)), parameters, options)
+        inputs = [plan.bag.path, *options.files()]
+        folder = stack.enter_context(
+            results_folder(Path(out).expanduser(), _names(plan), inputs, options.force)
+        )
+        recording = Recording(plan, folder, stack)
+        _run(recording, progress)
+        assessment = Assessment(recording, speeds)
+        summary = summarise(assessment)
+
+        for name, file in _tum_files(plan).items():
+            if name in recording.tracks:
+                write_tum(folder / file, recording.tracks[name])
+        if "impacts" in summary:
+            write_records(folder / EVENTS, summary["impacts"]["events"])
+        if limits:
+            outcomes = [judge(limit, summary) for limit in limits]
+            add_outcomes(summary, outcomes)
+            (folder / JUNIT).write_text(junit_xml(summary["bag"]["name"], outcomes), "utf-8")
+        if options.report:
+            from mobile_dynamics.validation.report import render  # Matplotlib is slow to load.
+
+            (folder / REPORT).write_text(render(summary, assessment), "utf-8")
+        summary["files"] = sorted([*files_in(folder), SUMMARY])
+        text = json.dumps(summary, indent=2, ensure_ascii=False, allow_nan=False)
+        (folder / SUMMARY).write_text(text + "\n", "utf-8")
+    return summary
+
+
+def _run(recording: Recording, progress: bool) -> None:
+    if not progress:
+        recording.run(None)
+        return
+    seconds = max(recording.replay.end - recording.replay.start, 1) / SECOND
+    interval = 0.1 if sys.stderr.isatty() else 10.0  # A log keeps every redraw.
+    with tqdm(
+        total=seconds, desc="replay", bar_format=_BAR, leave=False, miniters=0, mininterval=interval
+    ) as bar:
+
+        def show(fraction: float) -> None:
+            bar.n = min(max(fraction, 0.0), 1.0) * seconds
+            bar.update(0)
+
+        recording.run(show)
+
+
+def _tum_files(plan: Plan) -> dict[str, str]:
+    """By track. A truth that came from a file is not written again."""
+    pipelines = plan.replay.pipelines
+    files = {name: f"{e.stem}.tum" for name, e in ESTIMATES.items() if e.pipeline in pipelines}
+    return files | {name: f"{name}.tum" for name, (_, topic) in plan.truths.items() if topic}
+
+
+def _names(plan: Plan) -> list[str]:
+    """Everything that this replay may write."""
+    options = plan.options
+    optional = {
+        REPORT: options.report,
+        JUNIT: options.expect,
+        EVENTS: "impact" in plan.replay.pipelines,
+    }
+    names = [BAG, SUMMARY, *plan.tables().values(), *_tum_files(plan).values()]
+    return names + [name for name, wanted in optional.items() if wanted]

@@ -10,8 +10,7 @@ SHORTEST_DIFFERENCE = 0.0035
 UNKNOWN_PERIOD = 0.4
 """The interval (s) that a joint is given credit for until its second sample."""
 _MISSED_SAMPLES = 3
-_STAGE_BANDWIDTH = 1 / math.sqrt(math.sqrt(2) - 1)
-"""Each of two equal low-pass stages needs this multiple of the cutoff that they have together."""
+_BUTTERWORTH = math.sqrt(2)
 
 JointSample = tuple[int, float, float, float, bool]
 """Stamp, position, velocity (NaN while unknown), acceleration, and whether velocity was given."""
@@ -24,7 +23,7 @@ class JointTrack:
         "samples",
         "_continuous",
         "_timeout",
-        "_lag",
+        "_cutoff",
         "_history",
         "_period",
         "_smooth",
@@ -34,7 +33,7 @@ class JointTrack:
     def __init__(self, continuous: bool, timeout: float, cutoff: float, history: float) -> None:
         self.samples: deque[JointSample] = deque(maxlen=MAX_SAMPLES)
         self._continuous, self._timeout = continuous, timeout
-        self._lag = 1 / (math.tau * cutoff * _STAGE_BANDWIDTH)
+        self._cutoff = math.tau * cutoff
         self._history = history * SECOND
         self._period = UNKNOWN_PERIOD
         self._smooth, self._acceleration = math.nan, 0.0
@@ -69,10 +68,11 @@ class JointTrack:
         if not given:
             velocity, span = self._difference(stamp, position)
         if self._smooth == self._smooth and velocity == velocity:
-            gain = dt / (self._lag + dt)
-            self._smooth += gain * (velocity - self._smooth)
-            rate = (velocity - self._smooth) / self._lag
-            self._acceleration += gain * (rate - self._acceleration)
+            # A second-order low-pass of the velocity. The implicit step is stable for any dt.
+            turn = self._cutoff * dt
+            pull = self._cutoff * turn * (velocity - self._smooth)
+            self._acceleration = (self._acceleration + pull) / (1 + turn * (_BUTTERWORTH + turn))
+            self._smooth += self._acceleration * dt
         else:
             self._smooth = velocity
         # A difference is the velocity in the middle of its span.

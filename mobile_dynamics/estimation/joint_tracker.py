@@ -45,7 +45,7 @@ class JointTracker:
         names: Iterable[str],
         continuous: Collection[str] = (),
         timeout: float = 0.25,
-        cutoff: float = 20.0,
+        cutoff: float = 10.0,
         history: float = 0.5,
     ) -> None:
         self._names, self._continuous = tuple(names), continuous
@@ -60,7 +60,10 @@ class JointTracker:
     def fault(
         self, names: Sequence[str], position: Values, velocity: Values, needed: Collection[str]
     ) -> str | None:
-        """Why a message must be dropped. A bad value of a joint that is not `needed` is skipped."""
+        """Why a message must be dropped. A bad value of a joint that is not `needed` is skipped.
+
+        With no `needed`, each joint is needed from its first good value on.
+        """
         if len(position) not in (0, len(names)) or len(velocity) not in (0, len(names)):
             return "names and values differ in number"
         if len(position) and sum(map(abs, position)) + sum(map(abs, velocity)) < LARGEST:
@@ -71,6 +74,7 @@ class JointTracker:
             for name, q, v in zip(names, _or_nan(position), _or_nan(velocity), strict=False)
             if name in self._tracks and (not abs(q) < LARGEST or abs(v) >= LARGEST)
         ]
+        needed = needed or [name for name in bad if self._tracks[name].samples]
         if bad and (len(bad) == len(followed) or any(name in needed for name in bad)):
             return "not finite" if len(position) else "no positions"
         return None

@@ -30,7 +30,7 @@ class ArmSettings(UrdfSettings, OdomFrameSettings):
         maximum=60.0,
     )
     joint_acceleration_cutoff: float = parameter(
-        20.0,
+        10.0,
         "The bandwidth of the joint accelerations. Too high, and efforts are noisy; too low, "
         "and they lag.",
         unit="Hz",

@@ -1,17 +1,62 @@
-"""Multibody dynamics. Names are imported on first use, so only `Robot` needs Pinocchio."""
+"""Multibody dynamics. Names are imported on first use, so only those for URDFs need Pinocchio."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mobile_dynamics.multibody.examples import example_urdf
+    from mobile_dynamics.multibody.flexible_chain import ChainMotion, FlexibleChain
+    from mobile_dynamics.multibody.flexible_joint import FlexibleJoint
+    from mobile_dynamics.multibody.flexible_link import EndMass, FlexibleLink
+    from mobile_dynamics.multibody.internal_forces import ForceSplit, Grasp
+    from mobile_dynamics.multibody.loop import Loop
+    from mobile_dynamics.multibody.mass_matrix_ode import OdeSolution, solve_mass_matrix_ode
+    from mobile_dynamics.multibody.mechanism import EffortSplit, Mechanism
+    from mobile_dynamics.multibody.motion import Motion
     from mobile_dynamics.multibody.robot import Robot
 
-_MODULES = {"Robot": "robot"}
+_MODULES = {
+    "ChainMotion": "flexible_chain",
+    "EffortSplit": "mechanism",
+    "EndMass": "flexible_link",
+    "FlexibleChain": "flexible_chain",
+    "FlexibleJoint": "flexible_joint",
+    "FlexibleLink": "flexible_link",
+    "ForceSplit": "internal_forces",
+    "Grasp": "internal_forces",
+    "Loop": "loop",
+    "Mechanism": "mechanism",
+    "Motion": "motion",
+    "OdeSolution": "mass_matrix_ode",
+    "Robot": "robot",
+    "example_urdf": "examples",
+    "solve_mass_matrix_ode": "mass_matrix_ode",
+}
 
-__all__ = ["Robot"]
+__all__ = [
+    "ChainMotion",
+    "EffortSplit",
+    "EndMass",
+    "FlexibleChain",
+    "FlexibleJoint",
+    "FlexibleLink",
+    "ForceSplit",
+    "Grasp",
+    "Loop",
+    "Mechanism",
+    "Motion",
+    "OdeSolution",
+    "Robot",
+    "example_urdf",
+    "solve_mass_matrix_ode",
+]
 
 
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

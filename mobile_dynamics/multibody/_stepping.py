@@ -1,0 +1,157 @@
+"""Time stepping on SciPy's solvers. Import it late: SciPy's integrators are slow to load."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy.integrate import DOP853, OdeSolver, Radau
+
+from mobile_dynamics.errors import SolverError
+from mobile_dynamics.multibody._arrays import Array
+
+# A step's reach is its length times the largest eigenvalue. DOP853 is stable up to a reach of 6,
+# but at tight tolerances a fast decay holds it back from about 1.
+_SUSPECT_REACH = 0.7
+_STEPS_BETWEEN_CHECKS = 25
+_STALL_STEPS = 500
+_STALL_MEAN_STEP = 1e-7
+
+
+class Switching(OdeSolver):
+    """DOP853 while accuracy limits the step, and Radau while stiffness would.
+
+    LSODA does the same, but on SciPy 1.8 two of its runs cannot be interleaved.
+    """
+
+    def __init__(
+        self,
+        fun: Callable[[float, Array], Array],
+        t0: float,
+        y0: Array,
+        t_bound: float,
+        vectorized: bool = False,
+        first_step: float | None = None,
+        **options: Any,
+    ) -> None:
+        super().__init__(fun, t0, y0, t_bound, vectorized)
+        self._rate, self._options = fun, options
+        self._solver = DOP853(fun, t0, y0, t_bound, first_step=first_step, **options)
+        self._interval = self._countdown = _STEPS_BETWEEN_CHECKS
+
+    def _step_impl(self) -> tuple[bool, str | None]:
+        self._countdown -= 1
+        if not self._countdown:
+            self._countdown = self._interval
+            self._choose()
+        message = self._solver.step()
+        self.t, self.y = self._solver.t, self._solver.y
+        return self._solver.status != "failed", message
+
+    def _dense_output_impl(self) -> Any:
+        return self._solver.dense_output()
+
+    def _choose(self) -> None:
+        """Try Radau when stiffness is suspected, and keep it while its steps are the longer."""
+        step = min(self._solver.step_size, abs(self.t_bound - self.t))
+        reach = self._solver.step_size * self._largest_eigenvalue()
+        options = {"first_step": step, **self._options}
+        if isinstance(self._solver, DOP853):
+            if reach > _SUSPECT_REACH:
+                self._explicit_reach, self._countdown = min(reach, 6.0), _STEPS_BETWEEN_CHECKS
+                self._solver = Radau(
+                    self._rate, self.t, self.y, self.t_bound, jac=self._jacobian, **options
+                )
+        elif reach < self._explicit_reach:
+            self._countdown = self._interval = min(2 * self._interval, 2000)
+            self._solver = DOP853(self._rate, self.t, self.y, self.t_bound, **options)
+
+    def _jacobian(self, time: float, state: Array) -> Array:
+        """SciPy's own enlarges its nudge without bound for a state that nothing depends on."""
+        base, nudges = self._rate(time, state), 1e-8 * np.abs(state) + 1e-9
+        columns = [self._rate(time, state + nudge) - base for nudge in np.diag(nudges)]
+        return np.nan_to_num(np.transpose(columns) / nudges, posinf=0.0, neginf=0.0)
+
+    def _largest_eigenvalue(self) -> float:
+        """By power iteration on differences. An even count suits eigenvalues that come in pairs."""
+        base = self._rate(self.t, self.y)
+        nudge = 1e-7 * (1.0 + np.abs(self.y))
+        direction = np.cos(np.arange(self.n) ** 2)
+        growth = []
+        for _ in range(6):
+            direction = (self._rate(self.t, self.y + nudge * direction) - base) / nudge
+            growth.append(float(np.linalg.norm(direction)))
+            if not 0.0 < growth[-1] < math.inf:
+                return 0.0
+            direction /= growth[-1]
+        return float(math.prod(growth[2:]) ** 0.25)
+
+
+class Stepper:
+    """The solution of a system at rising times, with no end fixed beforehand.
+
+    `revise` is called between steps. When it has changed the equations, it returns the state to
+    go on from.
+    """
+
+    def __init__(
+        self,
+        rate: Callable[[float, Array], Array],
+        time: float,
+        state: Array,
+        tolerance: float,
+        end: float = math.inf,
+        revise: Callable[[Array], Array | None] = lambda state: None,
+    ) -> None:
+        self.evaluations = 0
+        self._equations, self._revise, self._tolerance, self._end = rate, revise, tolerance, end
+        self._steps, self._time_at_check = 0, time
+        self._interpolant: Callable[[float], Array] | None = None
+        with np.errstate(all="ignore"):
+            self._solver = self._start(time, state, None)
+
+    @property
+    def time(self) -> float:
+        """How far the solution is known."""
+        return float(self._solver.t)
+
+    def state_at(self, time: float) -> Array:
+        while self.time < time:
+            self.step()
+        if time == self.time:
+            return np.array(self._solver.y)
+        if self._interpolant is None:
+            self._interpolant = self._solver.dense_output()
+        return self._interpolant(time)
+
+    def step(self) -> None:
+        self._interpolant = None
+        with np.errstate(all="ignore"):  # A trial step that overflows is rejected by the solver.
+            revised = self._revise(self._solver.y)
+            if revised is not None:
+                self._solver = self._start(self.time, revised, self._solver.step_size)
+            self._solver.step()
+        self._steps += 1
+        stalled = False
+        if self._steps % _STALL_STEPS == 0:
+            stalled = self.time - self._time_at_check < _STALL_STEPS * _STALL_MEAN_STEP
+            self._time_at_check = self.time
+        if stalled or self._solver.status == "failed":
+            raise SolverError(
+                f"the motion cannot be followed past t = {self.time:.6g} s: steps fell below "
+                f"{_STALL_MEAN_STEP:g} s; look for a huge speed or stiffness, a tiny inertia, "
+                "a torque that chatters, or a linkage that jams"
+            )
+
+    def _start(self, time: float, state: Array, step: float | None) -> Switching:
+        if not np.isfinite(self._rate(time, state)).all():
+            raise SolverError(f"the accelerations are not finite at t = {time:.6g} s")
+        first = min(step or 1e-4, self._end - time) or None
+        tolerances = {"rtol": self._tolerance, "atol": self._tolerance}
+        return Switching(self._rate, time, state, self._end, False, first, **tolerances)
+
+    def _rate(self, time: float, state: Array) -> Array:
+        self.evaluations += 1
+        if not abs(state).max() < 1e12:
+            return np.full(len(state), np.nan)
+        return self._equations(time, state)

@@ -1,0 +1,124 @@
+"""Contact forces on a held body: the part that moves it, and the part that only squeezes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mobile_dynamics.errors import InputError, SolverError
+from mobile_dynamics.multibody._arrays import Array, finite
+
+_RANK_TOLERANCE = 1e-9
+
+
+@dataclass(frozen=True)
+class ForceSplit:
+    """`moving + internal` are the contact forces, one row a contact."""
+
+    wrench: Array
+    """The net force and torque about the grasp's centre."""
+    moving: Array
+    """The smallest contact forces that give this wrench."""
+    internal: Array
+    """The rest, which has no net wrench."""
+    squeeze: Array
+    """Each contact's internal force along its normal, in N; negative where it pulls."""
+
+
+class Grasp:
+    """Contacts at `points` (k, 3) on one body. All vectors share one set of axes.
+
+    A "point" contact passes a force (3,), a "weld" a force and a torque (6,). Wrenches are taken
+    about `center`. `normals` point into the body, by default at the middle of the contacts.
+    """
+
+    def __init__(
+        self,
+        points: ArrayLike,
+        center: ArrayLike = (0.0, 0.0, 0.0),
+        normals: ArrayLike | None = None,
+        kind: str = "point",
+    ) -> None:
+        if kind not in ("point", "weld"):
+            raise InputError(f"kind is {kind!r}; expected 'point' or 'weld'")
+        points = finite(points, "points", (None, 3))
+        if not len(points):
+            raise InputError("points is empty")
+        middle = points.mean(axis=0)
+        width = 3 if kind == "point" else 6
+        self._shape = (len(points), width)
+        self._normals = np.zeros(self._shape)
+        self._normals[:, :3] = _unit_normals(normals, middle - points)
+        self.matrix: Array = np.hstack(
+            [_shift(point)[:, :width] for point in points - finite(center, "center", (3,))]
+        )
+        """The grasp map (6, k * 3 or k * 6): the net wrench of the stacked contact forces."""
+
+        # Torques are weighed by the grasp's size, about its middle, so that the split depends
+        # neither on the unit of length nor on the choice of centre.
+        size = float(np.sqrt(np.mean(np.sum((points - middle) ** 2, axis=1)))) or 1.0
+        lever = np.repeat([1.0, size], 3)
+        self._balance = _shift(np.asarray(center, dtype=float) - middle) / lever[:, None]
+        weights = np.tile(lever[:width], len(points))
+        balanced = self._balance @ self.matrix * weights
+        self._inverse = weights[:, None] * np.linalg.pinv(balanced, _RANK_TOLERANCE) @ self._balance
+
+    def split(self, forces: ArrayLike) -> ForceSplit:
+        """Split the forces (k, 3), or wrenches (k, 6), that the contacts put on the body."""
+        forces = finite(forces, "forces", self._shape)
+        wrench = self.matrix @ forces.ravel()
+        moving = (self._inverse @ wrench).reshape(self._shape)
+        internal = forces - moving
+        return ForceSplit(wrench, moving, internal, np.sum(internal * self._normals, axis=1))
+
+    def forces_for(self, wrench: ArrayLike, squeeze: ArrayLike = 0.0) -> Array:
+        """The smallest contact forces that give the net `wrench` and the wanted `squeeze` (N).
+
+        `squeeze` is the mean over the contacts, or one value for each.
+        """
+        wrench = finite(wrench, "wrench", (6,))
+        moving = self._inverse @ wrench
+        missing = wrench - self.matrix @ moving
+        if np.linalg.norm(self._balance @ missing) > 1e-6 * np.linalg.norm(self._balance @ wrench):
+            raise SolverError(
+                f"these contacts cannot exert the part {np.round(missing, 9).tolist()} of the "
+                "wrench: point contacts on one line give no torque about it"
+            )
+        return (moving + self._internal_for(squeeze)).reshape(self._shape)
+
+    def _internal_for(self, squeeze: ArrayLike) -> Array:
+        count = self._shape[0]
+        if np.ndim(squeeze):
+            wanted = finite(squeeze, "squeeze", (count,))
+            measure = (np.eye(count)[:, :, None] * self._normals).reshape(count, -1)
+        else:
+            wanted = finite(squeeze, "squeeze", ())[None]
+            measure = self._normals.reshape(1, -1) / count
+        # The rows of `patterns` are internal forces, and span those that press on the normals.
+        patterns = measure - measure @ self.matrix.T @ self._inverse.T
+        strengths, modes = np.linalg.eigh(measure @ patterns.T)
+        usable = strengths > _RANK_TOLERANCE / count
+        modes = modes[:, usable]
+        internal = patterns.T @ modes @ (modes.T @ wanted / strengths[usable])
+        reached = measure @ internal
+        if np.linalg.norm(reached - wanted) > 1e-6 * np.linalg.norm(wanted):
+            raise SolverError(
+                f"a squeeze of {wanted.tolist()} N would move the body; the nearest that does "
+                f"not is {np.round(reached, 6).tolist()} N"
+            )
+        return np.asarray(internal)
+
+
+def _unit_normals(given: ArrayLike | None, default: Array) -> Array:
+    normals = default if given is None else finite(given, "normals", default.shape)
+    lengths = np.linalg.norm(normals, axis=1, keepdims=True)
+    if given is not None and not lengths.all():
+        raise InputError(f"normals[{lengths.argmin()}] is zero")
+    return np.asarray(normals / np.where(lengths > 1e-12, lengths, np.inf))
+
+
+def _shift(point: Array) -> Array:
+    """Moves a wrench at `point` to the origin."""
+    matrix = np.eye(6)
+    matrix[3:, :3] = np.cross(point, np.eye(3)).T
+    return matrix

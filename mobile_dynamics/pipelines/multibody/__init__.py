@@ -1,0 +1,5 @@
+"""Playing a mechanism in real time."""
+
+from mobile_dynamics.pipelines.multibody.pipeline import MultibodyPipeline
+
+__all__ = ["MultibodyPipeline"]

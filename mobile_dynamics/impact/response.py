@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mobile_dynamics import lie
 from mobile_dynamics.errors import SolverError
 from mobile_dynamics.impact._checks import Array, direction, positive
 
@@ -24,6 +25,8 @@ class Response:
     robot: "Robot"
     q: Array
     frame: str
+    contact: Array
+    """The point that strikes, which moves with `frame`."""
     jacobian: Array
     """(3, nv): the velocity of the contact point."""
     jump: Array
@@ -31,9 +34,17 @@ class Response:
 
     @classmethod
     def of(
-        cls, robot: "Robot", q: ArrayLike, frame: str, rotor_inertia: ArrayLike | None = None
+        cls,
+        robot: "Robot",
+        q: ArrayLike,
+        frame: str,
+        rotor_inertia: ArrayLike | None = None,
+        point: ArrayLike = (0.0, 0.0, 0.0),
     ) -> "Response":
-        jacobian = robot.frame_jacobian(q, frame, axes="world")[:3]
+        """The response to a hit by `point`, which is given in `frame`."""
+        pose, full = robot.frame_pose(q, frame), robot.frame_jacobian(q, frame, axes="world")
+        lever = pose[:3, :3] @ np.asarray(point)
+        jacobian = full[:3] - lie.hat(lever) @ full[3:]
         if not robot.nv:
             jump = jacobian.T
         elif rotor_inertia is None:
@@ -44,7 +55,7 @@ class Response:
                 jump = -robot.solve_mass(q, jacobian.T)
             finally:
                 robot.rotor_inertia = own
-        return cls(robot, np.array(q, dtype=float), frame, jacobian, jump)
+        return cls(robot, np.array(q, dtype=float), frame, pose[:3, 3] + lever, jacobian, jump)
 
     def effective_mass(self, normal: Array) -> float:
         mobility = self._mobility(self.jump, normal)
@@ -85,9 +96,8 @@ class Response:
         carried = np.zeros((model.njoints, 6))  # About the world's origin, so that they add.
         for joint in range(1, model.njoints):
             carried[joint] = data.oMi[joint].act(model.inertias[joint] * data.v[joint]).vector
-        frame = robot.frame_id(self.frame)
-        contact = pin.updateFramePlacement(model, data, frame).translation
-        carried[model.frames[frame].parentJoint] += (*impulse, *np.cross(contact, impulse))
+        striker = model.frames[robot.frame_id(self.frame)].parentJoint
+        carried[striker] += (*impulse, *np.cross(self.contact, impulse))
         for joint in range(model.njoints - 1, 0, -1):
             carried[model.parents[joint]] += carried[joint]
 

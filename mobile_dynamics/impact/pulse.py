@@ -1,0 +1,140 @@
+"""One force pulse: when contact began and ended, and what it adds up to."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mobile_dynamics.impact._checks import Array
+from mobile_dynamics.impact.baseline import Baseline
+from mobile_dynamics.impact.detector import RELEASE_SHARE, RELEASE_SIGMAS
+
+_FOOT_SHARE = 0.002
+"""Without noise, the foot of a pulse is followed down to this share of its peak."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pulse:
+    """Times are in seconds after the trigger; wrenches are loads on the sensor, in its axes."""
+
+    times: Array
+    residual: Array
+    """(N, 6): the wrench less its baseline."""
+    baseline: Baseline
+    start: float
+    end: float
+    """`start` and `end` are those of contact. Ringing may go on after it."""
+    window: tuple[float, float]
+    """What was integrated."""
+    until: float
+    """The time at which the integral counts as taken: the middle of a window's fading end."""
+    integral: Array
+    integral_std: float
+    peak: float
+    sample_count: int
+    """The loud samples during contact."""
+    kept_share: float
+    """The net impulse, over the largest that had built up on the way."""
+    one_way_share: float
+    """The net impulse, over the integral of the force's magnitude."""
+    rings: bool
+    """Whether the force swung back and forth after its peak, about the baseline."""
+
+    @property
+    def duration(self) -> float:
+        return self.end - self.start
+
+
+def measure_pulse(times: Array, wrenches: Array, least_noise: float = 0.0) -> Pulse:
+    """The pulse that crossed its threshold at time 0, with at least one sample before that."""
+    trigger = int(np.searchsorted(times, 0.0))
+    # A first baseline keeps well clear of the pulse; the second runs up to its foot.
+    quiet = max(1, 2 * trigger // 3)
+    for _ in range(2):
+        baseline = Baseline.fit(times[:quiet], wrenches[:quiet])
+        residual = wrenches - baseline.at(times)
+        size = np.linalg.norm(residual[:, :3], axis=1)
+        top = trigger + int(size[trigger:].argmax())
+        noise = max(baseline.noise, least_noise)
+        loud = size >= min(max(RELEASE_SHARE * size[top], RELEASE_SIGMAS * noise), size[top])
+        foot = max(noise, _FOOT_SHARE * size[top])
+        first = _first_sample(size, loud, trigger, foot)
+        quiet = max(1, first)
+
+    peak = float(size[top])
+    along = residual[:, :3] @ residual[top, :3] / max(peak, 1e-300)
+    last_loud = int(np.flatnonzero(loud)[-1])
+    tail = residual[min(last_loud + 1, len(times) - 1) :, :3]
+    # After a hit the arm speeds up again, and the tool's inertia leaves a small steady load.
+    rest = float(np.linalg.norm(tail[-max(1, len(tail) // 3) :].mean(axis=0)))
+    swings = top + np.flatnonzero(loud[top:] & (along[top:] < 0))
+    if len(swings):
+        released = top + int(np.flatnonzero(along[top : swings[0] + 1] > 0)[-1]) + 1
+        last = len(times) - 1
+        fade = min(times[last_loud], (times[released] + times[last]) / 2)
+    else:
+        released = last = _first_below(size, last_loud + 1, rest + foot)
+        fade = times[last]
+
+    window = slice(first, last + 1)
+    weights = _weights(times[window], fade)
+    integral = weights @ residual[window]
+    net = float(np.linalg.norm(integral[:3]))
+    built_up = np.linalg.norm(np.cumsum(weights[:, None] * residual[window, :3], axis=0), axis=1)
+    until = float(fade + times[last]) / 2
+    variance = baseline.integral_variance(times[first], until)[:3]
+    late = residual[times >= (times[top] + times[-1]) / 2, :3].mean(axis=0)
+    return Pulse(
+        times=times,
+        residual=residual,
+        baseline=baseline,
+        start=_zero_of_flank(times, size, first, 1),
+        end=_zero_of_flank(times, np.abs(along), released, -1),
+        window=(float(times[first]), float(times[last])),
+        until=until,
+        integral=integral,
+        integral_std=float(np.sqrt(variance @ integral[:3] ** 2)) / max(net, 1e-300),
+        peak=peak,
+        sample_count=int(loud[first : released + 1].sum()),
+        kept_share=net / max(float(built_up.max()), 1e-300),
+        one_way_share=net / max(float(weights @ size[window]), 1e-300),
+        rings=len(swings) > 0 and float(np.linalg.norm(late)) < RELEASE_SHARE * peak,
+    )
+
+
+def _first_sample(size: Array, loud: Array, trigger: int, foot: float) -> int:
+    """The last sample before the pulse. A foot is no longer than half of the loud part."""
+    first = trigger
+    while first > 0 and loud[first - 1]:
+        first -= 1
+    earliest = max(0, first - 1 - int(loud[first:].sum()) // 2)
+    first = max(first - 1, 0)
+    while first > earliest and size[first] > foot:
+        first -= 1
+    return first
+
+
+def _first_below(size: Array, index: int, level: float) -> int:
+    below = np.flatnonzero(size[index:] <= level)
+    return index + int(below[0]) if len(below) else len(size) - 1
+
+
+def _weights(times: Array, fade: float) -> Array:
+    """Trapezoid weights that fall to zero after `fade`, so that ringing averages out."""
+    steps = np.diff(times, prepend=times[0], append=times[-1])
+    weights: Array = (steps[:-1] + steps[1:]) / 2
+    if fade < times[-1]:
+        weights *= np.sin(np.pi / 2 * np.clip((times[-1] - times) / (times[-1] - fade), 0, 1)) ** 2
+    return weights
+
+
+def _zero_of_flank(times: Array, size: Array, outside: int, inward: int) -> float:
+    """Where the flank through the two samples inside the pulse meets zero."""
+    near, far = outside + inward, outside + 2 * inward
+    if not 0 <= far < len(times):
+        return float(times[outside])
+    rise = size[far] - size[near]
+    share = size[near] / rise if rise > 0 else np.inf
+    step = abs(times[outside] - times[near])
+    # A flank too flat to meet zero within a sample or two is a step, somewhere between samples.
+    reach = min(share * abs(times[far] - times[near]), step) if share < 3 else step / 2
+    return float(times[near] - inward * reach)

@@ -1,0 +1,119 @@
+"""A velocity on both sides of a contact, each extrapolated from the samples on that side."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from mobile_dynamics.impact._checks import Array
+
+_LOOK_BACK = 0.065
+_RECOVERY_TIME = 0.04
+"""The time constant (s) with which a stiffly controlled arm regains its speed after a hit."""
+_LEAST_DOUBT = 0.03
+_SWING_ACCELERATION = 1.0
+"""How fast (per second, as a share of itself) a velocity that was seen only once may change."""
+
+
+@dataclass(frozen=True)
+class Span:
+    """The times of a contact, and those between which no other contact disturbs the motion."""
+
+    since: float
+    start: float
+    end: float
+    until: float
+    """When the force's integral was taken."""
+    before_next: float
+
+    @property
+    def middle(self) -> float:
+        return (self.start + self.end) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class Crossing:
+    """Several velocities, such as those of the joints, across one contact."""
+
+    before: Array
+    after: Array
+    jump: Array
+    """At `until`, against the course that the velocity was on. Zero where it is not `measured`."""
+    before_std: Array
+    jump_std: Array
+    doubt: Array
+    """The share of the jump by which extrapolation may miss. It is common to all velocities."""
+    measured: Array
+
+    @classmethod
+    def join(cls, parts: list["Crossing"]) -> "Crossing":
+        names = [item.name for item in fields(cls)]
+        return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
+
+    @classmethod
+    def at_rest(cls, count: int, measured: bool) -> "Crossing":
+        zero = np.zeros(count)
+        return cls(zero, zero, zero, zero, zero, zero, np.full(count, measured))
+
+
+def cross(times: Array, velocities: Array, span: Span) -> Crossing | None:
+    """`velocities` is (N, k). None if no sample precedes the contact."""
+    earlier = np.flatnonzero(times <= span.start)
+    if not len(earlier):
+        return None
+    oldest = max(span.since, min(span.start - _LOOK_BACK, times[earlier[-4:][0]]))
+    calm = earlier[times[earlier] >= oldest]
+    used = calm if len(calm) else earlier[-1:]
+    reach = span.start - times[used[-1]]
+    # A curve is trusted only as far beyond its samples as they are fast enough to follow a swing.
+    degree = 0 if reach > _LOOK_BACK / 2 else 2 if len(used) >= 4 else min(len(used) - 1, 1)
+    used = used if degree else used[-1:]
+    moments = np.array([span.start, span.end, span.until])
+    course, gain, noise = _extrapolate(times[used], velocities[used], degree, moments)
+    before_std = noise * gain[0]
+    if not degree:
+        before_std = np.abs(course[0]) * (_SWING_ACCELERATION * reach if len(calm) else 1.0)
+
+    count = velocities.shape[1]
+    later = np.flatnonzero((times >= span.end) & (times < span.before_next))
+    if not len(later) or not len(calm):
+        zero = np.zeros(count)
+        return Crossing(course[0], course[1], zero, before_std, zero, zero, np.zeros(count, bool))
+    delays = times[later] - span.end
+    curved = len(later) >= 8 and delays[-1] > _RECOVERY_TIME / 2
+    degree = 2 if curved else int(np.ptp(delays) > delays[0] / 4 + 1e-4)
+    after, after_gain, _ = _extrapolate(times[later], velocities[later], degree, moments[1:])
+    # The first term that the polynomial leaves out of exp(−t / τ).
+    first, last = delays[0] / _RECOVERY_TIME, delays[-1] / _RECOVERY_TIME
+    missed = first * last / 2 if degree else (first + last) / 2
+    return Crossing(
+        before=course[0],
+        after=after[0],
+        jump=after[1] - course[2],
+        before_std=before_std,
+        jump_std=noise * np.hypot(gain[2], after_gain[1]),
+        doubt=np.full(count, _LEAST_DOUBT + missed),
+        measured=np.ones(count, dtype=bool),
+    )
+
+
+def differenced(times: Array, positions: Array, span: Span) -> tuple[Array, Array]:
+    """Velocities midway between positions, without those that reach into a contact."""
+    opens, closes = times[:-1], times[1:]
+    before = (closes <= span.start) & ((opens >= span.since) | (closes <= span.since))
+    after = (opens >= span.end) & (closes < span.before_next)
+    steps = closes - opens
+    clear = (before | after) & (steps > np.median(steps) / 10 if len(steps) else False)
+    return (opens + closes)[clear] / 2, np.diff(positions)[clear] / steps[clear]
+
+
+def _extrapolate(
+    times: Array, values: Array, degree: int, moments: Array
+) -> tuple[Array, Array, Array]:
+    """A polynomial's values at `moments`, how much each magnifies noise, and that noise."""
+    center, scale = times.mean(), max(float(np.ptp(times)), 1e-3)
+    design = np.vander((times - center) / scale, degree + 1)
+    solver = np.linalg.pinv(design, 1e-3)
+    weights = np.vander((moments - center) / scale, degree + 1) @ solver
+    left = values - design @ (solver @ values)
+    noise = np.sqrt((left**2).sum(axis=0) / max(len(times) - degree - 1, 1))
+    return weights @ values, np.linalg.norm(weights, axis=1), noise

@@ -1,0 +1,70 @@
+"""The reasons why an event, or a part of it, cannot be trusted."""
+
+import numpy as np
+
+from mobile_dynamics.impact.detector import Ending
+from mobile_dynamics.impact.pulse import Pulse
+from mobile_dynamics.impact.sampling import is_clipped, largest_gap
+from mobile_dynamics.pipelines.impact.contact import Contact
+from mobile_dynamics.pipelines.impact.settings import ImpactSettings
+
+MIN_SAMPLES = 4
+"""With fewer, the integral of a half sine can be more than 5 % off."""
+_GAP_PERIODS, _GAP_SHARE = 2.5, 0.02
+_MIN_KEPT_SHARE = 0.5
+"""A hit that sets a sensor ringing overshoots its impulse by less than twofold."""
+_MIN_ONE_WAY_SHARE = 0.1
+_MIN_SIGMAS = 5.0
+
+
+class Flags:
+    """Each flag with its explanation. A fault makes the event invalid; a note does not."""
+
+    def __init__(self) -> None:
+        self.faults: dict[str, str] = {}
+        self.notes: dict[str, str] = {}
+
+    @property
+    def valid(self) -> bool:
+        return not self.faults
+
+    @property
+    def all(self) -> dict[str, str]:
+        return self.faults | self.notes
+
+    def fault(self, name: str, reason: str) -> None:
+        self.faults[name] = reason
+
+    def note(self, name: str, reason: str) -> None:
+        self.notes[name] = reason
+
+    def update(self, other: "Flags") -> None:
+        self.faults.update(other.faults)
+        self.notes.update(other.notes)
+
+
+def judge_pulse(contact: Contact, pulse: Pulse, settings: ImpactSettings, flags: Flags) -> None:
+    """Flag what the force alone shows: that it was no impact, or was not sampled well enough."""
+    ending, limit = contact.detection.ending, settings.max_impact_duration
+    net = float(np.linalg.norm(pulse.integral[:3]))
+    if ending is Ending.CUT:
+        flags.fault("incomplete", "the samples stopped before the force had settled")
+    elif pulse.duration > limit or (ending is Ending.TOO_LONG and not pulse.rings):
+        flags.fault("push", f"the force lasted longer than max_impact_duration, {limit:g} s")
+    elif pulse.kept_share < _MIN_KEPT_SHARE or pulse.one_way_share < _MIN_ONE_WAY_SHARE:
+        flags.fault("ringing", "the force swings both ways, as after a knock elsewhere on the arm")
+    elif net < _MIN_SIGMAS * pulse.integral_std:
+        flags.fault("weak", "the impulse does not stand out from the noise")
+    if not flags.valid:
+        return
+
+    gap = largest_gap(contact.all_times, pulse.window)
+    sampling = f"samples in the pulse: {pulse.sample_count}, largest gap: {gap * 1e3:.3g} ms"
+    if pulse.sample_count < MIN_SAMPLES:
+        flags.fault("undersampled", f"{sampling}; at least {MIN_SAMPLES} samples are needed")
+    usual = float(np.median(np.diff(contact.all_times)))
+    if gap > max(_GAP_PERIODS * usual, _GAP_SHARE * pulse.duration):
+        flags.fault("gap", f"samples were lost; {sampling}")
+    inside = (pulse.times >= pulse.window[0]) & (pulse.times <= pulse.window[1])
+    if is_clipped(contact.readings[inside, :3], pulse.residual[inside, :3], settings.force_range):
+        flags.fault("clipped", f"the sensor saturated, so the impulse is too low; {sampling}")

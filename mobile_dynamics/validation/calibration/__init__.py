@@ -1,0 +1,1 @@
+"""Fitting a robot's constants to recordings, for `mobile-dynamics calibrate`."""

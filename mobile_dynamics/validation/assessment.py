@@ -39,12 +39,12 @@ class Assessment:
 
     def __init__(self, recording: Recording, speeds: MeasuredSpeeds | None) -> None:
         self.recording, self._options = recording, recording.plan.options
+        self.measured = self._measured_motion()
+        """The name of the track that the commands are held against."""
         self.warnings = [*recording.replay.warnings, *self._missing_outputs(), *self._notices()]
         self.scored: dict[str, Scored] = {}
         for name in recording.plan.truths:
             self._score_against(name)
-        self.measured = self._measured_motion()
-        """The name of the track that the commands are held against."""
         self.following: Following | None = None
         if self.measured:
             tracks = recording.tracks
@@ -72,7 +72,12 @@ class Assessment:
     def _notices(self) -> Iterator[str]:
         recording = self.recording
         healths = [(f"{name}: ", item.health) for name, item in recording.replay.pipelines.items()]
-        healths += [("", recording.references[name].health) for name in recording.plan.truths]
+        references = [recording.references[name] for name in recording.plan.truths]
+        if self.measured == "odometry" and all(
+            r.topic != recording.plan.odometry for r in references
+        ):
+            references.append(recording.references["odometry"])
+        healths += [("", reference.health) for reference in references]
         found = [(prefix, item) for prefix, health in healths for item in health.notices.values()]
         for prefix, notice in sorted(found, key=lambda entry: -entry[1].level):
             if notice.level > Level.OK:
@@ -140,20 +145,24 @@ class Assessment:
             yield f"the truth gives the pose of {reference.body!r}, the estimate that of {body!r}"
         if (score.tilt_deg or 0) > LARGE_TILT_DEG:
             yield (
-                f"the tilt is off by {score.tilt_deg:.0f}°; check that the truth's world has z up, "
-                "that its body axes are the estimate's, and the IMU's mount"
+                f"the tilt is off by {score.tilt_deg:.0f}°; check that the truth's world has z up "
+                "and its body axes are the estimate's, and check the IMU's mount"
             )
         if (score.absolute_rotation_rmse_deg or 0) > 5 and _never_turns(self.scored[name]):
             yield (
                 "the truth's orientation is always 0 0 0 1; if that means unknown, "
                 "rely on the fitted and absolute position errors only"
             )
-        for kind, honesty in score.covariance.items():
-            if honesty.sigma_ratio > OVERCONFIDENT:
-                yield (
-                    f"{kind.replace('_', ' ')} errors are {honesty.sigma_ratio:.1f} times their "
-                    "stated standard deviation: the covariance is too small, or the truth is noisy"
-                )
+        excesses = [
+            f"{kind.replace('_', ' ')} {honesty.sigma_ratio:.1f}σ"
+            for kind, honesty in score.covariance.items()
+            if honesty.sigma_ratio > OVERCONFIDENT
+        ]
+        if excesses:
+            yield (
+                f"errors exceed the stated covariance ({', '.join(excesses)} RMS): "
+                "it is too small, or the truth is noisy"
+            )
 
     def _measured_motion(self) -> str | None:
         tracks = self.recording.tracks

@@ -71,10 +71,14 @@ def _tiles(summary: Mapping[str, Any]) -> Iterator[Tile]:
     scores = summary["scores"]
     base = next((name for name in ("dynamics", "kinematics") if name in scores), None)
     shown = [(base, key) for key in wording.HEADLINE_MEASURES] + [("tool", "linear_velocity_rmse")]
+    if base and "one_second_error" not in scores[base]:
+        shown.insert(1, (base, "fitted_max"))
     for name, key in shown:
         if key in scores.get(name, {}):
             measure = MEASURES[key]
             yield Tile(number(scores[name][key], measure.unit), f"{name}: {measure.label}")
+    if base:
+        yield Tile(number(scores[base]["distance"], "m"), "distance travelled")
     if "commands" in summary and not scores:
         yield Tile(number(summary["commands"]["speed_rmse"], "m/s"), "speed against commands")
     if impacts := summary.get("impacts"):

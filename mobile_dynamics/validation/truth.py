@@ -1,6 +1,7 @@
 """The reference that an estimate is scored against: a topic of the bag, or a TUM file."""
 
 import copy
+import math
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -52,13 +53,14 @@ class Reference:
         """The frame whose pose it gives, if its messages say."""
         self.health = Health([name])
         self._recorder = recorder
+        self._previous: Odometry | None = None
         shift = round(offset * SECOND)
         self._timeline = Timeline(
             [Input(name, self.source, POSE_TYPES, "")],
             {name: shift},
             0,
             self.health,
-            lambda _, sample: recorder.add(sample),
+            self._keep,
             lambda: None,
         )
         if topic is None:
@@ -67,10 +69,25 @@ class Reference:
                 recorder.add(pose)
 
     def add(self, sample: Sample, arrival: int) -> None:
-        if isinstance(sample, Odometry):
-            self.body = sample.child_frame
         self._timeline.push(self.name, copy.copy(sample), arrival)
 
     def finish(self) -> Spool:
         self._timeline.flush()
         return self._recorder.finish()
+
+    def _keep(self, name: str, sample: Sample) -> None:
+        if isinstance(sample, Odometry):
+            self.body = sample.child_frame
+            previous, self._previous = self._previous, sample
+            if previous and _is_wrap_spike(previous, sample):
+                detail = f"{sample.angular[2]:.0f} rad/s in {self.source} as its heading passes ±π"
+                self.health.drop(name, "impossible yaw rate", detail)
+                return
+        self._recorder.add(sample)
+
+
+def _is_wrap_spike(previous: Odometry, sample: Odometry) -> bool:
+    """Drivers that difference a wrapped heading report a whole turn within one step."""
+    step = (sample.stamp - previous.stamp) / SECOND
+    rate = abs(sample.angular[2])
+    return step < 0.25 and (rate - abs(previous.angular[2])) * step > math.pi

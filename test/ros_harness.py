@@ -19,10 +19,13 @@ from std_srvs.srv import Trigger
 
 from mobile_dynamics.messages import DECODERS, Encoder
 from mobile_dynamics.nodes import qos
-from mobile_dynamics.nodes.process import make_executor
+from mobile_dynamics.nodes.process import make_executor, spin_until
 from mobile_dynamics.nodes.ros_messages import KIT, message_class
+from mobile_dynamics.pipelines.samples import Imu
 
-PATIENCE = 60.0
+IMU, ODOMETRY = "sensor_msgs/msg/Imu", "nav_msgs/msg/Odometry"
+WHEELS = {"model": "differential_drive", "wheel_radius": 0.1, "wheel_separation": 0.5}
+PATIENCE = 15.0
 """Far more than anything needs, so that a busy computer fails no test."""
 _serial = count()
 
@@ -33,6 +36,10 @@ def wait_until(condition, what="the condition", timeout=PATIENCE):
         assert time.monotonic() < deadline, f"timed out waiting for {what}"
         time.sleep(0.005)
     return result
+
+
+def level_imu(rate=0.0):
+    return Imu(time.time_ns(), "base_link", (0.0, 0.0, rate), (0.0, 0.0, 9.81))
 
 
 class NodeProcess:
@@ -87,13 +94,10 @@ class Probe:
         self.node = Node(f"probe_{os.getpid()}_{next(_serial)}", context=self._context)
         self._executor = make_executor(self._context)
         self._executor.add_node(self.node)
-        self._spinning = True
-        self._thread = threading.Thread(target=self._spin, daemon=True)
+        self._done = threading.Event()
+        self._thread = threading.Thread(target=spin_until, args=(self._executor, self._done.is_set))
+        self._thread.daemon = True
         self._thread.start()
-
-    def _spin(self):
-        while self._spinning:
-            self._executor.spin_once(timeout_sec=0.05)
 
     def publisher(self, topic, type_name, latched=False, best_effort=False, listeners=1):
         """A function that sends a sample, once `listeners` subscriptions have matched."""
@@ -141,7 +145,7 @@ class Probe:
         return self
 
     def __exit__(self, *_):
-        self._spinning = False
+        self._done.set()
         self._thread.join()
         self._executor.shutdown()
         self.node.destroy_node()

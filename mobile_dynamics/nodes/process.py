@@ -10,7 +10,7 @@ from typing import Any
 from mobile_dynamics._process import BAD_INPUT, use_one_blas_thread
 from mobile_dynamics.errors import MobileDynamicsError, ParameterError, one_line
 
-SIGNAL_CHECK_PERIOD = 0.2
+STOP_CHECK_PERIOD = 0.2
 
 
 def make_executor(context: Any = None) -> Any:
@@ -20,6 +20,14 @@ def make_executor(context: Any = None) -> Any:
     except ImportError:
         from rclpy.executors import SingleThreadedExecutor as Executor
     return Executor(context=context)
+
+
+def spin_until(executor: Any, stopping: Callable[[], bool]) -> None:
+    """Spin in slices: with no timeout, the wheels' events executor busy-waits and runs no timer."""
+    from rclpy.task import Future
+
+    while not stopping():
+        executor.spin_until_future_complete(Future(), timeout_sec=STOP_CHECK_PERIOD)
 
 
 def steady_timer(node: Any, period: float, callback: Callable[[], None]) -> Any:
@@ -49,17 +57,10 @@ def run(name: str, make_node: Callable[[], Any]) -> None:
 def _spin(make_node: Callable[[], Any], stopping: Callable[[], bool]) -> None:
     rclpy = _start_ros()
     try:
-        node = make_node()
-        executor, stopped = make_executor(), rclpy.task.Future()
-
-        def check() -> None:
-            if stopping() and not stopped.done():
-                stopped.set_result(None)
-
-        steady_timer(node, SIGNAL_CHECK_PERIOD, check)
+        node, executor = make_node(), make_executor()
         executor.add_node(node)
         gc.freeze()  # Otherwise each full collection walks every imported module, for tens of ms.
-        executor.spin_until_future_complete(stopped)
+        spin_until(executor, stopping)
         if hasattr(node, "finish"):
             node.finish()
         executor.shutdown()

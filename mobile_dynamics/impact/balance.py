@@ -4,12 +4,14 @@ Everything here is in the sensor's axes, with twists and wrenches about its orig
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from mobile_dynamics import lie
 from mobile_dynamics.impact._checks import Array
+from mobile_dynamics.impact.velocity_jump import Crossing, Span
 
 _MODEL_DOUBT = 0.25
 """A URDF knows neither drives nor gears, so its velocity jump is only this good."""
@@ -40,8 +42,9 @@ class Payload:
 
 @dataclass(frozen=True, eq=False)
 class Recoil:
-    """The sensor's twist across a contact. Each column of an error is one standard deviation."""
+    """The sensor's body twist across a contact. A column of errors is one standard deviation."""
 
+    span: Span
     before: Array
     after: Array
     jump: Array
@@ -49,6 +52,29 @@ class Recoil:
     jump_errors: Array
     give: Array = field(default_factory=lambda: np.zeros((6, 3)))
     """The model's jump per unit impulse on the object, for what was not measured."""
+
+    @classmethod
+    def of(
+        cls, crossing: Crossing, span: Span, jacobians: Sequence[Array], speed_std: float
+    ) -> "Recoil":
+        """`jacobians` give the twist at first contact, and at `until` without and with the hit."""
+        first, coasting, struck = jacobians
+        doubt = struck @ (crossing.doubt * crossing.jump)
+        return cls(
+            span=span,
+            before=first @ crossing.before,
+            after=struck @ crossing.after,
+            jump=struck @ (crossing.course + crossing.jump) - coasting @ crossing.course,
+            before_errors=np.hstack((first * crossing.before_std, speed_std * np.eye(6, 3))),
+            jump_errors=np.column_stack((struck * crossing.jump_std, doubt)),
+        )
+
+    def momentum_gain(self, inertia: Array) -> Array:
+        """∫ (I V̇ + V ×* I V) dt of the tool, less what it would have been without the hit."""
+        before, jump, span = self.before, self.jump, self.span
+        mixed = lie.force_cross(before) @ inertia @ jump + lie.force_cross(jump) @ inertia @ before
+        squared = lie.force_cross(jump) @ inertia @ jump
+        return inertia @ jump + span.travel * mixed + (span.travel - span.lead) * squared
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +113,7 @@ def balance(
 ) -> Balance:
     """Impulse on the object = what the arm passed through the sensor − the tool's own gain."""
     inertia = payload.spatial_inertia
-    wrench = felt - inertia @ recoil.jump
+    wrench = felt - recoil.momentum_gain(inertia)
     coupling = np.eye(3) + inertia[:3] @ recoil.give
     # With nearly all of the effective mass beyond the sensor, the model would amplify noise.
     usable = np.linalg.svd(coupling, compute_uv=False)[-1] > 0.1
@@ -96,15 +122,20 @@ def balance(
 
     size = float(np.linalg.norm(wrench[:3]))
     normal = wrench[:3] / max(size, 1e-300)
-    along = normal @ point_map(contact)
+    at_contact, span = point_map(contact), recoil.span
+    along = normal @ at_contact
+    # The sensor turns under the normal; its axes here are those in the middle of the contact.
+    coasted, recoiled = recoil.before[3:] * span.duration / 2, (recoil.jump + modelled)[3:]
+    first = normal @ lie.exp(-coasted - recoiled * span.lead) @ at_contact
+    last = normal @ lie.exp(coasted + recoiled * 3 * span.lead) @ at_contact
     errors = np.column_stack((recoil.jump_errors, _MODEL_DOUBT * modelled))
     tool_std = float(np.linalg.norm(normal @ inertia[:3] @ errors)) if usable else size
     return Balance(
         wrench=wrench,
         std=math.hypot(felt_std, tool_std, _GAIN_ERROR * size),
-        approach=float(along @ recoil.before),
+        approach=float(first @ recoil.before),
         approach_std=float(np.linalg.norm(along @ recoil.before_errors)),
-        retreat=float(along @ (recoil.after + modelled)),
+        retreat=float(last @ (recoil.after + modelled)),
         slowing=-float(along @ (recoil.jump + modelled)),
         slowing_std=float(np.linalg.norm(along @ errors)),
     )

@@ -10,6 +10,8 @@ from mobile_dynamics.impact.detector import RELEASE_SHARE, RELEASE_SIGMAS
 
 _FOOT_SHARE = 0.002
 """Without noise, the foot of a pulse is followed down to this share of its peak."""
+_REST_MARGIN = 1.5
+"""The load that is left after a hit fades, so it was larger when contact ended."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +58,7 @@ def measure_pulse(times: Array, wrenches: Array, least_noise: float = 0.0) -> Pu
         top = trigger + int(size[trigger:].argmax())
         noise = max(baseline.noise, least_noise)
         loud = size >= min(max(RELEASE_SHARE * size[top], RELEASE_SIGMAS * noise), size[top])
-        foot = max(noise, _FOOT_SHARE * size[top])
+        foot = max(2 * noise, _FOOT_SHARE * size[top])
         first = _first_sample(size, loud, trigger, foot)
         quiet = max(1, first)
 
@@ -72,7 +74,7 @@ def measure_pulse(times: Array, wrenches: Array, least_noise: float = 0.0) -> Pu
         last = len(times) - 1
         fade = min(times[last_loud], (times[released] + times[last]) / 2)
     else:
-        released = last = _first_below(size, last_loud + 1, rest + foot)
+        released = last = _first_below(size, last_loud + 1, _REST_MARGIN * rest + foot)
         fade = times[last]
 
     window = slice(first, last + 1)

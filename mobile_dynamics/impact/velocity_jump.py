@@ -9,7 +9,8 @@ from mobile_dynamics.impact._checks import Array
 _LOOK_BACK = 0.065
 _RECOVERY_TIME = 0.04
 """The time constant (s) with which a stiffly controlled arm regains its speed after a hit."""
-_LEAST_DOUBT = 0.03
+_LEAST_DOUBT = 0.02
+"""Even fast joint states miss the flexing between an encoder and the tool."""
 _SWING_ACCELERATION = 1.0
 """How fast (per second, as a share of itself) a velocity that was seen only once may change."""
 
@@ -29,6 +30,21 @@ class Span:
     def middle(self) -> float:
         return (self.start + self.end) / 2
 
+    @property
+    def duration(self) -> float:
+        return self.end - self.start
+
+    # Under a half-sine force, a velocity has made the share s = (1 − cos πt/T) / 2 of its jump.
+    @property
+    def lead(self) -> float:
+        """Times a jump, the way that it has added on average while the force acts."""
+        return self.duration / 8
+
+    @property
+    def travel(self) -> float:
+        """Times a jump, the way that it has added by `until`: ∫ s dt."""
+        return self.until - self.middle
+
 
 @dataclass(frozen=True, eq=False)
 class Crossing:
@@ -36,8 +52,10 @@ class Crossing:
 
     before: Array
     after: Array
+    course: Array
+    """What the velocity would have been at `until` without the contact."""
     jump: Array
-    """At `until`, against the course that the velocity was on. Zero where it is not `measured`."""
+    """At `until`, against that course. Zero where it is not `measured`."""
     before_std: Array
     jump_std: Array
     doubt: Array
@@ -52,7 +70,7 @@ class Crossing:
     @classmethod
     def at_rest(cls, count: int, measured: bool) -> "Crossing":
         zero = np.zeros(count)
-        return cls(zero, zero, zero, zero, zero, zero, np.full(count, measured))
+        return cls(zero, zero, zero, zero, zero, zero, zero, np.full(count, measured))
 
 
 def cross(times: Array, velocities: Array, span: Span) -> Crossing | None:
@@ -77,7 +95,8 @@ def cross(times: Array, velocities: Array, span: Span) -> Crossing | None:
     later = np.flatnonzero((times >= span.end) & (times < span.before_next))
     if not len(later) or not len(calm):
         zero = np.zeros(count)
-        return Crossing(course[0], course[1], zero, before_std, zero, zero, np.zeros(count, bool))
+        unmeasured = np.zeros(count, dtype=bool)
+        return Crossing(course[0], course[1], course[2], zero, before_std, zero, zero, unmeasured)
     delays = times[later] - span.end
     curved = len(later) >= 8 and delays[-1] > _RECOVERY_TIME / 2
     degree = 2 if curved else int(np.ptp(delays) > delays[0] / 4 + 1e-4)
@@ -88,6 +107,7 @@ def cross(times: Array, velocities: Array, span: Span) -> Crossing | None:
     return Crossing(
         before=course[0],
         after=after[0],
+        course=course[2],
         jump=after[1] - course[2],
         before_std=before_std,
         jump_std=noise * np.hypot(gain[2], after_gain[1]),

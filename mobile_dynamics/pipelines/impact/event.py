@@ -11,6 +11,7 @@ from mobile_dynamics.impact import Target
 from mobile_dynamics.impact.balance import Balance, Payload, Recoil, balance, line_of_action
 from mobile_dynamics.impact.pulse import Pulse, measure_pulse
 from mobile_dynamics.impact.response import Response
+from mobile_dynamics.impact.velocity_jump import Crossing, Span
 from mobile_dynamics.pipelines.impact.contact import Contact
 from mobile_dynamics.pipelines.impact.flags import Flags, judge_pulse
 from mobile_dynamics.pipelines.impact.motion import Motion
@@ -23,7 +24,7 @@ _MIN_CONTACT_SHARE = 0.25
 _LEAST_SPEED = 0.05
 _MIN_AXIS_COSINE = 0.5
 _NO_PAYLOAD = Payload(0.0, np.zeros(3))
-_STILL = Recoil(np.zeros(6), np.zeros(6), np.zeros(6), np.zeros((6, 0)), np.zeros((6, 0)))
+_STILL = Recoil.of(Crossing.at_rest(6, False), Span(0, 0, 0, 0, 0), [np.eye(6)] * 3, 0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +83,7 @@ def measure_event(
     judge_pulse(contact, pulse, settings, flags)
     felt = -pulse.integral
     recoil = motion.recoil or _STILL
-    first_guess = felt - tool.spatial_inertia @ recoil.jump
+    first_guess = felt - recoil.momentum_gain(tool.spatial_inertia)
     point = line_of_action(first_guess) if tool_point is None else tool_point
 
     normal = _unit(first_guess[:3])
@@ -201,6 +202,7 @@ def _judge_direction(event: Event, settings: ImpactSettings) -> None:
         return
     # Even an elastic hit needs half of the object's gain in speed; half of that is the margin.
     needed = event.size / event.target.mass / 4
+    cosine = np.linalg.norm(event.target.freedom @ event.normal)
     closing = event.approach_speed or 0.0
     recedes = closing < -max(_LEAST_SPEED, needed, 3 * result.approach_std)
     if recedes or result.slowing < -max(_LEAST_SPEED, needed, 3 * result.slowing_std):
@@ -208,9 +210,8 @@ def _judge_direction(event: Event, settings: ImpactSettings) -> None:
             "wrench_sign",
             "the impulse pulls the object; check wrench_sign, and object_velocity if it was moving",
         )
-    elif settings.object_type == "cart":
-        if np.linalg.norm(event.target.freedom @ event.normal) < _MIN_AXIS_COSINE:
-            flags.fault("off_axis", "the cart was struck across its axis; check cart_axis")
+    elif settings.object_type == "cart" and cosine < _MIN_AXIS_COSINE:
+        flags.fault("off_axis", "the cart was struck across its axis; check cart_axis")
 
 
 def _unit(vector: Array) -> Array:

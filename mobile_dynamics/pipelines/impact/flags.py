@@ -7,14 +7,16 @@ from mobile_dynamics.impact.pulse import Pulse
 from mobile_dynamics.impact.sampling import is_clipped, largest_gap
 from mobile_dynamics.pipelines.impact.contact import Contact
 from mobile_dynamics.pipelines.impact.settings import ImpactSettings
+from mobile_dynamics.pipelines.samples import Level
 
 MIN_SAMPLES = 4
 """With fewer, the integral of a half sine can be more than 5 % off."""
 _GAP_PERIODS, _GAP_SHARE = 2.5, 0.02
-_MIN_KEPT_SHARE = 0.5
-"""A hit that sets a sensor ringing overshoots its impulse by less than twofold."""
-_MIN_ONE_WAY_SHARE = 0.1
+_MIN_KEPT_SHARE, _MIN_ONE_WAY_SHARE = 0.7, 0.3
+"""A free oscillation passes these only at a damping ratio above 0.27, and a wrist has far less."""
 _MIN_SIGMAS = 5.0
+_ROUTINE = {"model_extrapolated", "restitution_uncertain", "tool_momentum_unknown"}
+"""Flags that follow from how the node is set up, and call for no action."""
 
 
 class Flags:
@@ -41,6 +43,10 @@ class Flags:
     def update(self, other: "Flags") -> None:
         self.faults.update(other.faults)
         self.notes.update(other.notes)
+
+
+def level_of(*flags: str) -> Level:
+    return Level.OK if _ROUTINE.issuperset(flags) else Level.WARN
 
 
 def judge_pulse(contact: Contact, pulse: Pulse, settings: ImpactSettings, flags: Flags) -> None:

@@ -61,5 +61,5 @@ class History(Generic[SampleT]):
         # Waiting for a slow input to pass the horizon would take a whole period too long.
         return horizon if period < _FAST else horizon - period * 9 // 10
 
-    def has_reached(self, stamp: int | None) -> bool:
-        return stamp is None or not self.samples or self.samples[-1].stamp >= stamp
+    def has_reached(self, stamp: int) -> bool:
+        return not self.samples or self.samples[-1].stamp >= stamp

@@ -84,13 +84,15 @@ def track_body(
         velocity[3:] = turn / max((last.stamp - before[0].stamp) / SECOND, 1e-3)
     if pose is not None:
         pose = pose @ lie.exp(velocity * (moment.span.middle - moment.time(last.stamp)))
+    if pose is not None and twist is not None:
+        pose = pose @ lie.exp(twist.jump * moment.span.lead)
     return BodyTrack(last.frame, last.child_frame, pose, twist, velocity[3:], _speed_std(last))
 
 
 def track_joints(
     history: History[Joints], robot: "Robot", moment: Moment, horizon: int
 ) -> tuple[Array, Crossing, set[str]]:
-    """Positions in the middle of the contact, velocities across it, and the joints not heard of."""
+    """Positions at first contact, velocities across it, and the joints not heard of."""
     names = robot.joint_names
     for look_back in (_LOOK_BACK, 2 * STALE):  # The long way only for the sake of slow joints.
         first = moment.start - look_back
@@ -115,24 +117,10 @@ def track_joints(
             missing.add(name)
         if len(earlier := np.flatnonzero(times <= moment.span.start)):
             last = earlier[-1]
-            # Under a half-sine force, 9 % of jump × duration is covered by the middle.
-            moved = crossing.before * (moment.span.middle - times[last])
-            moved = moved + 0.09 * crossing.jump * (moment.span.end - moment.span.start)
-            positions[index] = joint.position[last] + moved[0]
+            moved = crossing.before[0] * (moment.span.start - times[last])
+            positions[index] = joint.position[last] + moved
         crossings.append(crossing)
     return positions, Crossing.join([Crossing.at_rest(0, True), *crossings]), missing
-
-
-def recoil_of(jacobian: Array, crossing: Crossing, speed_std: float) -> Recoil:
-    """The sensor's twist, which is `jacobian` times the velocities of `crossing`."""
-    doubt = jacobian @ (crossing.doubt * crossing.jump)
-    return Recoil(
-        before=jacobian @ crossing.before,
-        after=jacobian @ crossing.after,
-        jump=jacobian @ crossing.jump,
-        before_errors=np.hstack((jacobian * crossing.before_std, speed_std * np.eye(6, 3))),
-        jump_errors=np.column_stack((jacobian * crossing.jump_std, doubt)),
-    )
 
 
 def _pose(sample: Odometry) -> Array | None:
@@ -144,4 +132,6 @@ def _speed_std(sample: Odometry) -> float:
     """By the best linear axis, as wheel odometry gives a huge variance to those it cannot move."""
     covariance = sample.twist_covariance
     least = 0.0 if covariance is None else float(np.diag(covariance)[:3].min())
-    return np.inf if least >= _UNKNOWN_VARIANCE else least**0.5 if least > 0 else 0.0
+    return (
+        _UNKNOWN_VARIANCE**0.5 if least >= _UNKNOWN_VARIANCE else least**0.5 if least > 0 else 0.0
+    )

@@ -1,6 +1,5 @@
 """The impact pipeline: detect a pulse, wait for the robot's motion around it, and report."""
 
-import math
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,42 +7,31 @@ from typing import Any
 
 import numpy as np
 
-from mobile_dynamics.errors import InputError
+from mobile_dynamics.errors import InputError, MobileDynamicsError, one_line
 from mobile_dynamics.impact.detector import Detection, PulseDetector
 from mobile_dynamics.pipelines.base import Pipeline
-from mobile_dynamics.pipelines.impact import drawing
-from mobile_dynamics.pipelines.impact.contact import Contact
+from mobile_dynamics.pipelines.impact.contact import Contact, Moment
 from mobile_dynamics.pipelines.impact.event import Event, measure_event
-from mobile_dynamics.pipelines.impact.figures import Figures, hit_figures, pulse_figures
-from mobile_dynamics.pipelines.impact.flags import MIN_SAMPLES, Flags
+from mobile_dynamics.pipelines.impact.flags import MIN_SAMPLES, Flags, level_of
 from mobile_dynamics.pipelines.impact.history import STALE, History
-from mobile_dynamics.pipelines.impact.motion import Motion
 from mobile_dynamics.pipelines.impact.ports import INPUTS, OUTPUTS
+from mobile_dynamics.pipelines.impact.reporter import Reporter
 from mobile_dynamics.pipelines.impact.rig import Rig
 from mobile_dynamics.pipelines.impact.settings import ImpactSettings
 from mobile_dynamics.pipelines.impact.steady_load import SteadyLoad
-from mobile_dynamics.pipelines.samples import (
-    SECOND,
-    ZERO,
-    Array,
-    Diagnostics,
-    Level,
-    Sample,
-    Status,
-    Twist,
-    Wrench,
-    usable,
-)
+from mobile_dynamics.pipelines.impact.tracked_object import tracked_velocity
+from mobile_dynamics.pipelines.samples import SECOND, Twist, Wrench, usable
 
 LONGEST_WAIT = SECOND // 4
 """How long, by arrival, an event waits for an input that has fallen behind."""
 _SLOWEST_SENSOR = SECOND // 200
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Pending:
     contact: Contact
     arrival: int
+    awaited: tuple[History[Any], int] | None = None
 
 
 class ImpactPipeline(Pipeline[ImpactSettings]):
@@ -77,10 +65,8 @@ class ImpactPipeline(Pipeline[ImpactSettings]):
         self._on_reset()
 
     def statistics(self) -> dict[str, float | str]:
-        found: dict[str, float | str] = {
-            "events": self._count_all,
-            "valid_events": self._count_valid,
-        }
+        counts = {"events": self._reporter.events, "valid_events": self._reporter.valid_events}
+        found: dict[str, float | str] = {**counts}
         if (noise := self._detector.noise) is not None:
             found["force_noise"] = noise
             if (force := self._load.contact_force(self._wrenches)) is not None:
@@ -94,6 +80,9 @@ class ImpactPipeline(Pipeline[ImpactSettings]):
         self._detector.restart()
         return message
 
+    def _awaits(self, name: str) -> bool:
+        return name not in ("joint_states", "odom") or self._rig.has_model
+
     def _on_reset(self) -> None:
         self._rig.reset()
         self._detector.restart()
@@ -103,8 +92,8 @@ class ImpactPipeline(Pipeline[ImpactSettings]):
         self._pending: deque[_Pending] = deque()
         self._frame: str | None = None
         self._previous_end: int | None = None
-        self._drawn = self._rate_checked = 0
-        self._count_all = self._count_valid = 0
+        self._rate_checked = 0
+        self._reporter = Reporter()
 
     def _on_update(self, settings: ImpactSettings) -> None:
         self._model = settings.choose_restitution(self._table)
@@ -190,109 +179,52 @@ class ImpactPipeline(Pipeline[ImpactSettings]):
     def _report_due(self) -> None:
         while self._pending:
             first = self._pending[0]
-            late = abs(self.health.now - first.arrival) > LONGEST_WAIT
-            if not (late or self._is_complete(first.contact)):
-                return
+            if abs(self.health.now - first.arrival) <= LONGEST_WAIT:
+                if first.awaited is None or first.awaited[0].has_reached(first.awaited[1]):
+                    first.awaited = self._awaited(first.contact)
+                if first.awaited is not None:
+                    return
             self._report(self._pending.popleft().contact)
 
-    def _is_complete(self, contact: Contact) -> bool:
-        """Whether all the samples that the event uses have come, in whatever order they did."""
-        start, end = contact.start, contact.end
-        histories = [*self._rig.histories, self._object]
-        # The wrench must pass them too, as it tells whether another hit has disturbed them.
-        return all(h.has_reached(h.awaited(start, end)) for h in histories) and all(
-            self._wrenches.has_reached(h.horizon(start, end)) for h in histories
-        )
+    def _awaited(self, contact: Contact) -> tuple[History[Any], int] | None:
+        """An input that has yet to send samples which the event uses, and the stamp to wait for."""
+        for history in (*self._rig.histories, self._object):
+            stamp = history.awaited(contact.start, contact.end)
+            if stamp is not None and not history.has_reached(stamp):
+                return history, stamp
+            # The wrench must get as far, since it tells whether another hit disturbs the samples.
+            horizon = history.horizon(contact.start, contact.end)
+            if not self._wrenches.has_reached(horizon):
+                return self._wrenches, horizon
+        return None
 
     def _report(self, contact: Contact) -> None:
         following = self._pending[0].contact.detection.trigger if self._pending else None
         moment = contact.moment(self._previous_end, following or self._detector.trigger)
-        self._previous_end = contact.stamp(contact.pulse.end)
-        flags = Flags()
-        motion = self._rig.motion(moment, flags, wants_odom="odom" in self.topics)
-        payload = self._rig.payload(contact.frame, motion.arm)
-        point = self._rig.tool_point(contact.frame, motion.arm)
-        before = self._object_velocity(contact, motion, flags)
-        event = measure_event(contact, motion, payload, point, before, self.settings, flags)
+        try:
+            event = self._measure(contact, moment)
+            preload = self._load.preload(event)
+            results = self._reporter.report(event, preload, self._model, self.settings)
+        except MobileDynamicsError as error:
+            self.health.say("event: failed", f"a pulse could not be measured: {one_line(error)}")
+            return
+        if "push" not in event.flags.faults:
+            self._previous_end = contact.stamp(contact.pulse.end)
+        for topic, sample in results:
+            self._emit(topic, sample)
+        for flag, reason in event.flags.all.items():
+            self.health.say(f"event: {flag}", f"event flagged {flag}: {reason}", level_of(flag))
 
-        figures = pulse_figures(event)
-        if (preload := self._load.preload(event)) is not None:
-            figures["preload"] = preload
-        if samples := drawing.pulse_samples(event, self._drawn):
-            self._drawn = samples[-1].stamp
-            figures["pulse_start"] = (samples[0].stamp - event.stamp) / SECOND
-            figures["pulse_end"] = (samples[-1].stamp - event.stamp) / SECOND
-        for sample in samples:
-            self._emit("~/pulse", sample)
-        self._count_all += 1
-        if flags.valid:
-            self._count_valid += 1
-            figures |= hit_figures(event, self._model)
-            figures |= self._emit_hit(event, figures)
-        self._emit("~/event", self._diagnostics(event, figures))
-        for flag, reason in flags.all.items():
-            level = Level.OK if flag in _ROUTINE else Level.WARN
-            self.health.say(f"event: {flag}", f"event flagged {flag}: {reason}", level)
-
-    def _object_velocity(self, contact: Contact, motion: Motion, flags: Flags) -> Array:
-        """The last that the tracker saw before the contact, or else the parameter."""
-        stated = np.array(self.settings.object_velocity)
-        if "object_twist" not in self.topics:
-            return stated
-        seen = self._object.between(contact.start - STALE, contact.start)
-        why = "no recent object_twist"
-        if seen:
-            frame, velocity = seen[-1].frame, np.array(seen[-1].linear, dtype=float)
-            turn = np.eye(4) if not frame else self._rig.frames.pose(motion.frame, frame)
-            if turn is None and (mount := self._rig.frames.pose(contact.frame, frame)) is not None:
-                turn = motion.pose @ mount
-            if turn is None and motion.arm is not None:
-                mount = self._rig.frames.pose(motion.arm.robot.root_link, frame)
-                root = motion.pose @ np.linalg.inv(motion.arm.pose)
-                turn = None if mount is None else root @ mount
-            if turn is not None:
-                return turn[:3, :3] @ velocity
-            why = (
-                f"nothing joins object_twist's frame {frame!r} to {motion.frame!r} "
-                "(if their axes agree, set object_twist_frame_override)"
-            )
-        flags.note("object_twist_missing", f"{why}, so object_velocity is used")
-        return stated
-
-    def _emit_hit(self, event: Event, figures: Figures) -> Figures:
-        """Publish a valid hit. Returns the figures of where the object stops."""
-        stamp, frame, course = event.stamp, event.motion.frame, None
-        impulse, moment = tuple(event.impulse.tolist()), tuple(event.moment.tolist())
-        self._emit("~/impulse", Wrench(stamp, frame, impulse, moment))
-        if self.settings.object_type != "wall":
-            velocity = tuple(event.object_velocity.tolist())
-            self._emit("~/object_twist", Twist(stamp, frame, velocity, ZERO))
-            course = drawing.object_course(event, self.settings)
-            self._emit("~/object_path", course.path)
-        if "~/markers" in self.wanted:
-            self._emit("~/markers", drawing.markers(event, course, figures, self.settings))
-        return course.stop if course else {}
-
-    def _diagnostics(self, event: Event, figures: Figures) -> Sample:
-        flags = event.flags
-        values = {
-            "number": str(self._count_all),
-            "valid": "true" if flags.valid else "false",
-            "flags": ",".join(flags.all),
-            "velocity_jump_source": event.source,
-            **{key: f"{value:.7g}" for key, value in figures.items() if math.isfinite(value)},
-        }
-        headline = f"{event.size:.4g} N s" if flags.valid else "not valid"
-        reasons = flags.all if flags.valid else flags.faults
-        message = "; ".join((headline, *reasons.values()))
-        level = Level.OK if set(flags.all) <= _ROUTINE else Level.WARN
-        return Diagnostics(
-            event.stamp, event.motion.frame, [Status(level, "impact", message, values)]
-        )
-
-
-_ROUTINE = {"model_extrapolated", "restitution_uncertain", "tool_momentum_unknown"}
-"""Flags that follow from how the node is set up, and call for no action."""
+    def _measure(self, contact: Contact, moment: Moment) -> Event:
+        rig, flags, velocity = self._rig, Flags(), None
+        motion = rig.motion(moment, flags, wants_odom="odom" in self.topics)
+        if "object_twist" in self.topics:
+            velocity = tracked_velocity(self._object, moment, motion, rig.frames, flags)
+        if velocity is None:
+            velocity = np.array(self.settings.object_velocity)
+        payload = rig.payload(contact.frame, motion.arm)
+        point = rig.tool_point(contact.frame, motion.arm)
+        return measure_event(contact, motion, payload, point, velocity, self.settings, flags)
 
 
 def _thresholds(settings: ImpactSettings) -> tuple[float, float, float]:

@@ -1,14 +1,14 @@
 """The robot around the force sensor: its model, its frames and what it lately reported."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from mobile_dynamics import lie
 from mobile_dynamics.errors import ModelError, ParameterError, one_line, suggest
 from mobile_dynamics.estimation.joint_tracker import JointTracker
-from mobile_dynamics.impact.balance import Payload
+from mobile_dynamics.impact.balance import Payload, Recoil
 from mobile_dynamics.impact.velocity_jump import Crossing
 from mobile_dynamics.pipelines.frames import Frames
 from mobile_dynamics.pipelines.health import Health
@@ -19,7 +19,6 @@ from mobile_dynamics.pipelines.impact.motion import (
     ArmState,
     BodyTrack,
     Motion,
-    recoil_of,
     track_body,
     track_joints,
 )
@@ -59,7 +58,11 @@ class Rig:
         self._tool_twist_since: int | None = None
 
     @property
-    def histories(self) -> list[History]:  # type: ignore[type-arg]
+    def has_model(self) -> bool:
+        return self._robot is not None
+
+    @property
+    def histories(self) -> list[History[Any]]:
         """The inputs that a contact waits for."""
         return [self.tool_odom, *([self._pace, self.odom] if self._robot else [])]
 
@@ -161,19 +164,26 @@ class Rig:
             )
             return None
         horizon = self._pace.horizon(moment.start, moment.end)
-        q, joints, missing = track_joints(self._joints, robot, moment, horizon)
+        first, joints, missing = track_joints(self._joints, robot, moment, horizon)
         if lost := [name for name in robot.chain(link) if name in missing]:
             flags.note("joints_missing", f"no recent joint state for {', '.join(lost[:8])}")
             return None
 
-        pose = robot.frame_pose(q, link) @ mount
-        arm_columns = lie.adjoint_inverse(mount) @ robot.frame_jacobian(q, link)
         base, to_root = self._base(robot, moment, flags, wants_odom)
-        base_twist = base.twist or Crossing.at_rest(6, measured=False)
-        crossing = Crossing.join([base_twist, joints])
-        jacobian = np.hstack((lie.adjoint_inverse(to_root @ pose), arm_columns))
-        recoil = recoil_of(jacobian, crossing, min(base.speed_std, 1e3))
+        crossing = Crossing.join([base.twist or Crossing.at_rest(6, measured=False), joints])
 
+        def jacobian(q: Array, to_root: Array) -> Array:
+            """The sensor's twist by that of the base and the joints' velocities."""
+            by_base = lie.adjoint_inverse(to_root @ robot.frame_pose(q, link))
+            return lie.adjoint_inverse(mount) @ np.hstack((by_base, robot.frame_jacobian(q, link)))
+
+        span = moment.span
+        coasting = first + joints.before * (span.until - span.start)
+        stages = first, coasting, coasting + joints.jump * span.travel
+        recoil = Recoil.of(crossing, span, [jacobian(q, to_root) for q in stages], base.speed_std)
+
+        q = first + joints.before * span.duration / 2 + joints.jump * span.lead
+        pose = robot.frame_pose(q, link) @ mount
         own = slice(0 if model.floating_base else 6, None)
         arm = ArmState(
             robot=model,
@@ -181,8 +191,8 @@ class Rig:
             link=link,
             mount=mount,
             pose=pose,
-            jacobian=np.hstack((lie.adjoint_inverse(pose), arm_columns))[:, own],
-            unmeasured=~crossing.measured[own].astype(bool),
+            jacobian=jacobian(q, np.eye(4))[:, own],
+            unmeasured=~crossing.measured[own],
         )
         nearest = robot.chain(link)[-1:]
         measured = all(joints.measured[robot.joint_index(name)] for name in nearest)
@@ -229,7 +239,8 @@ class Rig:
         if body.pose is not None:
             motion = replace(motion, frame=body.frame, pose=body.pose @ mount, located=True)
         if body.twist is not None:
-            recoil = recoil_of(lie.adjoint_inverse(mount), body.twist, min(body.speed_std, 1e3))
+            jacobians = [lie.adjoint_inverse(mount)] * 3
+            recoil = Recoil.of(body.twist, moment.span, jacobians, body.speed_std)
             source = "tool_odom" if body.twist.measured.all() else "none"
             motion = replace(motion, recoil=recoil, source=source)
         return motion

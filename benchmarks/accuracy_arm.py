@@ -107,7 +107,7 @@ def _row(work: str, ours: float, name: str, baseline: float, limit: float, unit:
         f"{name}: {baseline:.2g} {unit}",
         f"{ours / baseline:.2g} ×",
         f"at most {limit:g} {unit}",
-        ours <= limit,
+        bool(ours <= limit),
     )
 
 

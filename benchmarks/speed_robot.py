@@ -5,6 +5,7 @@ import statistics
 import time
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pinocchio as pin
@@ -43,7 +44,7 @@ def _microseconds(calls: list[Callable[[], object]], count: int, rounds: int) ->
     return [statistics.median(found) for found in times]
 
 
-def _state(robot: Robot) -> list[np.ndarray]:
+def _state(robot: Robot) -> list[Any]:
     return list(np.random.default_rng(0).normal(size=(3, robot.nv)))
 
 

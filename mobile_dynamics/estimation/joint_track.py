@@ -9,6 +9,8 @@ SHORTEST_DIFFERENCE = 0.0035
 """Positions are differenced over at least this long (s), so that close stamps give no spike."""
 UNKNOWN_PERIOD = 0.4
 """The interval (s) that a joint is given credit for until its second sample."""
+LONGEST_TREND = 0.05
+"""An acceleration is carried on for at most this long (s): a slow joint may have just stopped."""
 _MISSED_SAMPLES = 3
 _BUTTERWORTH = math.sqrt(2)
 
@@ -75,8 +77,8 @@ class JointTrack:
             self._smooth += self._acceleration * dt
         else:
             self._smooth = velocity
-        # A difference is the velocity in the middle of its span.
-        velocity += self._acceleration * span / 2
+        if span:  # A difference is the velocity in the middle of its span.
+            velocity += self._acceleration * min(span, LONGEST_TREND) / 2
         samples.append((stamp, position, velocity, self._acceleration, given))
         while stamp - samples[1][0] > self._history:
             samples.popleft()
@@ -99,9 +101,9 @@ class JointTrack:
         if stamp < newest:
             return self._interpolate(stamp)
         dt = (stamp - newest) / SECOND
-        # The acceleration is old news, and noisy: it is trusted for one period at most.
-        change = acceleration * (dt if dt < self._period else self._period)
-        return position + (velocity + change / 2) * dt, velocity + change, acceleration
+        trend = dt if dt < LONGEST_TREND else LONGEST_TREND
+        change = acceleration * trend
+        return position + velocity * dt + change * (dt - trend / 2), velocity + change, acceleration
 
     def _difference(self, stamp: int, position: float) -> tuple[float, float]:
         """The mean velocity since an earlier sample, and the time since then."""

@@ -83,7 +83,8 @@ class Robot(RobotTree):
     @rotor_inertia.setter
     def rotor_inertia(self, value: ArrayLike) -> None:
         count = len(self.joint_names)
-        values = checked("rotor_inertia", [value] * count if np.isscalar(value) else value, count)
+        each = np.full(count, value) if np.isscalar(value) else value
+        values = checked("rotor_inertia", each, count)
         if (values < 0).any():
             raise InputError(f"rotor_inertia is {values.tolist()}; expected values >= 0")
         armature = np.zeros(self.model.nv)

@@ -88,6 +88,11 @@ class RobotTree:
             raise ModelError(f"{name!r} is not a moving joint of the URDF; {hint}")
         return self.joint_names.index(name)
 
+    def body_index(self, joint: str) -> int:
+        """The place, among the moving bodies, of the one that a joint carries."""
+        self.joint_index(joint)
+        return list(self.model.names).index(joint, 1) - 1
+
     def frame_id(self, name: str) -> int:
         """The index in `model.frames` of a link, or else of a joint."""
         if name not in self._frame_ids:

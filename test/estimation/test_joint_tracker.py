@@ -95,6 +95,14 @@ def test_a_joint_that_slows_down_for_good_is_followed_again():
     assert state(tracker, 5500 * MS) == pytest.approx((5.5, 1, 0))
 
 
+def test_a_slow_joint_that_has_stopped_is_not_sent_back():
+    tracker = JointTracker("a")
+    for tick, position, velocity in [(0, 0.0, 0.1), (200, 0.02, 0.1), (400, 0.03, 0.0)]:
+        tracker.update(tick * MS, ("a",), [position], [velocity])
+    position, velocity, _ = state(tracker, 599 * MS)
+    assert abs(position - 0.03) < 0.005 and abs(velocity) < 0.025
+
+
 def test_nothing_is_differenced_across_a_gap():
     tracker = JointTracker("a")
     for tick, position in [(0, 0.0), (10, 0.0), (4000, 1.0), (4010, 1.01)]:

@@ -61,9 +61,16 @@ class Arm:
     """Tracks the joints, and joins them with the base's motion at each output."""
 
     def __init__(
-        self, settings: ArmSettings, odom_frame: OdomFrame, frames: Frames, health: Health
+        self,
+        settings: ArmSettings,
+        odom_frame: OdomFrame,
+        frames: Frames,
+        health: Health,
+        gravity: float = 9.81,
     ) -> None:
+        """`gravity` acts on a fixed base. A moving one brings its own."""
         check_calibration(settings)
+        self._gravity = gravity
         self._settings, self._odom, self._frames = settings, odom_frame, frames
         self._health, self._tool = health, settings.tool_frame_id.lstrip("/")
         self._source = RobotSource(settings.urdf_file, health)
@@ -139,7 +146,7 @@ class Arm:
             hint = suggest(self._tool, robot.link_names)
             raise ModelError(f"tool_frame_id {self._tool!r} is not in the URDF; {hint}")
         settings = self._settings
-        self._calibrated = CalibratedRobot(robot, settings)
+        self._calibrated = CalibratedRobot(robot, settings, self._gravity)
         self._names = robot.joint_names
         self._tracker = JointTracker(
             self._names,
@@ -169,17 +176,17 @@ class Arm:
 
     def _report_inertias(self, robot: "Robot", model: "ArmModel") -> None:
         self._health.clear("arm: inertias")
-        if massless := robot.massless_joints:
-            off = "~/joint_efforts and ~/base_wrench are off; the tool outputs still run"
-            self._health.say(
-                "arm: inertias",
-                f"the URDF gives no inertia beyond {_listed(massless)}: "
-                + ("~/joint_efforts leaves them out" if model.has_loads else off),
-                Level.OK
-                if model.has_loads and set(massless).isdisjoint(model.chain)
-                else Level.WARN,
-                standing=True,
-            )
+        if not (massless := robot.massless_joints):
+            return
+        effect = "~/joint_efforts and ~/base_wrench are off; the tool outputs still run"
+        if model.has_loads:
+            effect = "~/joint_efforts leaves them out"
+        self._health.say(
+            "arm: inertias",
+            f"the URDF gives no inertia beyond {_listed(massless)}: {effect}",
+            Level.OK if set(massless).isdisjoint(model.chain) else Level.WARN,
+            standing=True,
+        )
 
     def _report(self, stamp: int) -> None:
         """Say what holds the outputs back. Each input gets some time to start."""
@@ -215,10 +222,11 @@ class Arm:
                 f"joint_states: the tool outputs are withheld for want of {_listed(on_chain)}",
             )
         elif others and model.has_loads and len(others) < len(self._names):
+            harmless = self._tool or model.carriers.isdisjoint(unknown)
             self._health.say(
                 "arm: other joints",
                 f"joint_states: efforts take these joints to be at rest: {_listed(others)}",
-                Level.OK if self._tool else Level.WARN,
+                Level.OK if harmless else Level.WARN,
             )
 
 

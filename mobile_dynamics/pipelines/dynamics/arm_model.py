@@ -19,8 +19,10 @@ from mobile_dynamics.pipelines.samples import Array, Joints, Odometry, Twist, Wr
 class CalibratedRobot:
     """A copy of the robot with the settings' inertias, and the friction that goes with them."""
 
-    def __init__(self, robot: Robot, settings: ArmSettings) -> None:
-        self.robot, self.friction = robot, None
+    def __init__(self, robot: Robot, settings: ArmSettings, gravity: float) -> None:
+        self.robot = robot.with_base(False)
+        self.robot.gravity = np.array([0.0, 0.0, -gravity])
+        self.friction: JointFriction | None = None
         if not settings.calibrated_joints:
             return
         try:
@@ -33,11 +35,10 @@ class CalibratedRobot:
             everywhere[indices] = values or 0.0
             return everywhere
 
-        self.robot = robot.with_base(False)
         self.robot.rotor_inertia = spread(settings.rotor_inertia)
         if settings.inertial_parameters:
             bodies = robot.inertial_parameters.reshape(-1, 10)
-            rows = [robot.model.getJointId(name) - 1 for name in settings.calibrated_joints]
+            rows = [robot.body_index(name) for name in settings.calibrated_joints]
             bodies[rows] = np.reshape(settings.inertial_parameters, (-1, 10))
             self.robot.inertial_parameters = bodies.ravel()
         self.friction = JointFriction(
@@ -66,6 +67,10 @@ class ArmModel:
         self._loads = JointLoads(robot, mount, self._tool)
         self._massless = frozenset(robot.massless_joints)
         self.chain = self._kinematics.joint_names if self._kinematics else ()
+        self.carriers = {
+            joint for name in robot.joint_names for joint in robot.chain(name) if joint != name
+        }
+        """The joints whose position the efforts of further joints depend on."""
         self.has_loads = not self._massless.issuperset(self.chain or robot.joint_names)
 
     def tool(self, stamp: int, base: BaseMotion | None, joints: JointMotion) -> Results:

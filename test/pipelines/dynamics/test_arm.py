@@ -36,7 +36,7 @@ class Rig:
     """A pipeline, on a fixed base unless it is given an IMU, and all that it has put out."""
 
     def __init__(self, urdf=None, **values):
-        defaults = {"imu_topic": "", "tool_frame_id": "tool", "publish_rate": 0.0}
+        defaults = {"imu_topic": "", "tool_frame_id": "tool", "publish_rate": 0.0, "gravity": 9.81}
         self.pipeline, self.results = DynamicsPipeline({**defaults, **values}), []
         if urdf is not None:
             self.push("robot_description", Text(START, "", urdf))
@@ -178,6 +178,14 @@ def test_without_a_tool_the_loads_run():
     assert rig.topics == LOAD_TOPICS
 
 
+def test_a_tool_that_is_fixed_to_a_base_without_joints_needs_no_joint_states():
+    rig = Rig(pendulum("fixed"), imu_topic="imu")
+    for tick in range(0, 1000, 10):
+        rig.push("imu", Imu(START + tick * MS, "base_link", (0.0, 0.0, 1.0), (0.0, 0.0, 9.81)))
+    assert rig.out("~/tool_body_twist")[-1].linear == pytest.approx([0, 1, 0], abs=0.01)
+    assert rig.topics == TOOL_TOPICS
+
+
 def test_only_what_is_wanted_comes_out_and_trouble_is_still_named():
     rig = Rig(manipulator())
     rig.pipeline.wanted = {"~/tool_twist"}
@@ -250,8 +258,8 @@ def test_a_base_outside_the_urdf_is_named_until_tf_static_places_it():
 
 
 def test_on_a_spinning_base_the_joints_are_taken_at_the_imus_instant():
-    rig = Rig(pendulum(), imu_topic="imu", gravity=9.81)
-    for tick in range(0, 2000):
+    rig = Rig(pendulum(), imu_topic="imu")
+    for tick in range(2000):
         stamp = START + tick * MS
         if tick % 20 == 3:
             rig.joints(tick, ["hinge"], [tick / 2000], [0.5])

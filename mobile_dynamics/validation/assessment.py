@@ -79,7 +79,7 @@ class Assessment:
             references.append(recording.references["odometry"])
         healths += [("", reference.health) for reference in references]
         found = [(prefix, item) for prefix, health in healths for item in health.notices.values()]
-        for prefix, notice in sorted(found, key=lambda entry: -entry[1].level):
+        for prefix, notice in sorted(found, key=lambda entry: (-entry[1].level, -entry[1].count)):
             if notice.level > Level.OK:
                 repeated = notice.count > 1 and not notice.standing
                 yield prefix + notice.message + (f" ({notice.count:,} times)" if repeated else "")
@@ -168,8 +168,8 @@ class Assessment:
         tracks = self.recording.tracks
         if "kinematics" not in tracks:
             return None
-        # With an IMU alone the estimate does not know its speed.
         inputs = self.recording.replay.sources.get("dynamics", {})
+        # With an IMU alone, or on a fixed base, the estimate says nothing of the speed.
         if "dynamics" in tracks and inputs.keys() & {"odom", "twist", "pose"}:
             return "dynamics"
         return "odometry" if "odometry" in tracks else None

@@ -35,7 +35,8 @@ def describe(summary: Mapping[str, Any]) -> list[str]:
 def _figures(summary: Mapping[str, Any]) -> Iterator[tuple[str, list[str]]]:
     for name, score in summary["scores"].items():
         shown = [(MEASURES[key], score[key]) for key in HEADLINE_MEASURES if key in score]
-        yield name, [f"{measure.label} {number(value, measure.unit)}" for measure, value in shown]
+        parts = [f"{measure.label} {number(value, measure.unit)}" for measure, value in shown]
+        yield name, parts or ["nothing that both it and the truth know"]
     if "dynamics" not in summary["scores"]:
         for sensor, values in innovations(summary).items():
             parts = [f"{sensor}: {counted(int(values['innovations']), 'correction')}"]
@@ -54,3 +55,6 @@ def _figures(summary: Mapping[str, Any]) -> Iterator[tuple[str, list[str]]]:
         if "max_relative_error" in impacts.get("truth", {}):
             parts.append(f"speeds within {percent(impacts['truth']['max_relative_error'])}")
         yield "impacts", parts
+    outputs = [item["outputs"] for item in summary["pipelines"].values()]
+    counts = [count for topics in outputs for count in topics.values() if count]
+    yield "output", [f"{counted(sum(counts), 'message')} on {counted(len(counts), 'topic')}"]

@@ -37,6 +37,8 @@ class SampleTable:
     def __init__(self, files: ExitStack, path: Path, type_name: str) -> None:
         self._files, self._path, self._type = files, path, type_name
         self._file: TextIO | None = None
+        self._values: Callable[[Any], tuple[float, ...]] = tuple
+        self._row = ""
 
     def add(self, sample: Any) -> None:
         file = self._file or self._open(sample)
@@ -45,7 +47,8 @@ class SampleTable:
         file.write(row if stamp >= 0 else "-" + row)
 
     def _open(self, first: Any) -> TextIO:
-        names, self._values = _FIXED.get(self._type) or _joint_layout(first)
+        layout: _Layout = _FIXED.get(self._type) or _joint_layout(first)
+        names, self._values = layout
         self._row = "%d.%09d" + ",%.9g" * len(names) + "\n"
         self._file = self._files.enter_context(self._path.open("x", encoding="utf-8", newline=""))
         csv.writer(self._file, lineterminator="\n").writerow(["time", *map(_text, names)])

@@ -35,7 +35,7 @@ _STYLE = {
     "ytick.color": "#52606d",
     "legend.frameon": False,
 }
-_WIDTH, _ROW_HEIGHT, _HEAD, _FOOT = 11.0, 1.9, 0.65, 0.5
+_WIDTH, _ROW_HEIGHT, _HEAD, _FOOT = 11.0, 1.9, 0.55, 0.5
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def over_time(panels: Sequence[Panel], columns: int = 2) -> str:
             axes = figure.add_subplot(rows, columns, index + 1, sharex=first)
             first = first or axes
             _draw(axes, panel)
-            axes.margins(x=0.005)
+            axes.margins(x=0.03 if any(line.marker for line in panel.lines) else 0.005)
             if index >= len(panels) - columns:
                 axes.set_xlabel("time in the bag (s)")
         return _address(figure)
@@ -95,20 +95,24 @@ def _figure(height: float, **spacing: float) -> Figure:
 def _draw(axes: Axes, panel: Panel) -> None:
     axes.set_title(panel.title)
     for line in panel.lines:
+        (drawn,) = axes.plot(line.x, line.y, color=line.color, label=line.label, lw=line.width)
         if line.marker:
-            look = {"linestyle": "", "marker": line.marker, "markersize": 7, "mec": "white"}
-        else:
-            look = {"linewidth": line.width, "marker": "." if len(line.x) == 1 else ""}
-        axes.plot(line.x, line.y, color=line.color, label=line.label, **look)  # type: ignore[arg-type]
+            size = line.width * (7 if len(line.x) < 50 else 4)
+            drawn.set(linestyle="", marker=line.marker, markersize=size, markeredgewidth=0)
     if panel.from_zero:
         highest = max((np.nanmax(line.y, initial=0.0) for line in panel.lines), default=0.0)
-        axes.set_ylim(0, 1.05 * max(highest, 1e-4))
+        axes.set_ylim(0, 1.1 * max(highest, 1e-4))
 
 
 def _address(figure: Figure) -> str:
     handles = {str(line.get_label()): line for axes in figure.axes for line in axes.lines}
-    place = {"loc": "upper right", "ncol": len(handles), "borderaxespad": 0.2}
-    figure.legend(list(handles.values()), list(handles), **place)
+    figure.legend(
+        list(handles.values()),
+        list(handles),
+        loc="upper right",
+        ncol=len(handles),
+        borderaxespad=0.2,
+    )
     picture = io.BytesIO()
     figure.savefig(picture, format="svg", metadata={"Date": None})
     return "data:image/svg+xml;base64," + base64.b64encode(picture.getvalue()).decode()

@@ -131,7 +131,8 @@ def _look_up(summary: Mapping[str, Any], measure: str) -> Any:
         if not isinstance(value, Mapping):
             raise LookupError(f"{place} is a single value")
         if part not in value:
-            raise LookupError(f"{place} has no {part!r}; {suggest(part, value)}")
+            near = [name for name in value if part in name] or value
+            raise LookupError(f"{place} has no {part!r}; {suggest(part, near, most=20)}")
         value, place = value[part], ".".join(parts[:depth])
     if isinstance(value, Mapping):
         raise LookupError(f"it is a group of values; {suggest('', value)}")

@@ -1,6 +1,6 @@
 """What the report's pictures show."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,14 +8,22 @@ import numpy as np
 
 from mobile_dynamics.pipelines.samples import SECOND, Array
 from mobile_dynamics.validation.assessment import Assessment
-from mobile_dynamics.validation.commands import AXES
 from mobile_dynamics.validation.drawing import INK, Line, Panel, from_above, over_time
 from mobile_dynamics.validation.recording import ESTIMATES
 from mobile_dynamics.validation.thinning import Envelope, outline
-from mobile_dynamics.validation.trajectory import Track
+from mobile_dynamics.validation.trajectory import Stamps, Trajectory
 
-_COLORS = {"kinematics": "#e08a00", "dynamics": "#0b6bcb", "tool": "#8e44ad", "truth": "#9aa5b1"}
-_AXIS_COLORS = {"x": "#d1495b", "y": "#2e9e6b", "z": "#0b6bcb"}
+_RED, _BLUE, _AMBER, _GREY = "#d1495b", "#0b6bcb", "#d97e00", "#c3cbd5"
+_COLORS = {
+    "kinematics": _AMBER,
+    "dynamics": _BLUE,
+    "tool": "#8e44ad",
+    "truth": _GREY,
+    "commanded": _AMBER,
+    "measured": _GREY,
+}
+_AXIS_COLORS = {"x": _RED, "y": "#2e9e6b", "z": _BLUE}
+_POSITIONAL = ("fitted", "one_second", "linear_velocity")
 _DEGREES = 180 / np.pi
 _ERRORS = {
     "fitted": ("Position after the best fit in the plane (m)", 1.0),
@@ -42,6 +50,8 @@ class Plots:
     def __init__(self, assessment: Assessment) -> None:
         self._assessment, self._recording = assessment, assessment.recording
         self._tracks, self._scored = assessment.recording.tracks, assessment.scored
+        estimates = ESTIMATES.keys() & self._tracks
+        self._placed = set(filter(self._recording.knows_position, estimates))
 
     def trajectory(self) -> Iterator[Picture]:
         bodies = {"Base": ("kinematics", "dynamics"), "Tool": ("tool",)}
@@ -64,6 +74,7 @@ class Plots:
                     _line(name, _COLORS[name], envelope, scale)
                     for name in names
                     if name in self._scored and (name, kind) != ("kinematics", "tilt")
+                    if name in self._placed or kind not in _POSITIONAL
                     if (envelope := self._scored[name].errors.get(kind))
                 ]
                 if lines:
@@ -76,22 +87,24 @@ class Plots:
         for body, name in (("base", "dynamics"), ("tool", "tool")):
             if name not in self._tracks:
                 continue
-            tracks: dict[str, Track] = {name: self._tracks[name]}
-            if name in self._scored and self._scored[name].comparison.truth_has_twists:
-                tracks = {"truth": self._scored[name].comparison.truth, **tracks}
-            panels = self._twist_panels(tracks, _COLORS, [0, 3, 1, 4, 2, 5], _TWIST_TITLES)
+            sources: dict[str, Iterable[Trajectory]] = {name: self._tracks[name].chunks()}
+            if name in self._scored:
+                sources = {"truth": self._scored[name].comparison.true_twists(), **sources}
+            axes = (0, 3, 1, 4, 2, 5) if name in self._placed else (3, 4, 5)
+            titles = {axis: _TWIST_TITLES[axis] for axis in axes}
+            panels = self._twist_panels(sources, self._tracks[name].span, titles)
             yield Picture(f"The {body}'s twist in its own axes.", over_time(panels))
 
     def commands(self) -> Iterator[Picture]:
         if "kinematics" not in self._tracks:
             return
-        tracks: dict[str, Track] = {"commanded": self._tracks["kinematics"]}
+        commanded = self._tracks["kinematics"]
+        sources: dict[str, Iterable[Trajectory]] = {"commanded": commanded.chunks()}
         if self._assessment.following and self._assessment.measured:
-            tracks = {"measured": self._tracks[self._assessment.measured], **tracks}
-        colors = {"commanded": _COLORS["kinematics"], "measured": _COLORS["dynamics"]}
+            sources = {"measured": self._tracks[self._assessment.measured].chunks(), **sources}
         titles = {0: "Forward speed (m/s)", 5: "Yaw rate (rad/s)"}
         caption = "Commanded motion is what the vehicle model makes of the commands."
-        yield Picture(caption, over_time(self._twist_panels(tracks, colors, AXES, titles)))
+        yield Picture(caption, over_time(self._twist_panels(sources, commanded.span, titles)))
 
     def biases(self) -> Iterator[Picture]:
         lines = [
@@ -107,51 +120,63 @@ class Plots:
     def impacts(self, events: Sequence[dict[str, Any]]) -> Iterator[Picture]:
         def points(label: str, color: str, marker: str, key: str, valid: bool) -> list[Line]:
             rows = [(e["time_in_bag"], e[key]) for e in events if key in e and e["valid"] == valid]
-            return [Line(label, color, *np.array(rows).T, marker=marker)] if rows else []
+            x, y = np.reshape(rows, (-1, 2)).T
+            return (
+                [Line(label, color, x, y, 1.5 if color == _GREY else 1.0, marker)] if rows else []
+            )
 
-        blue = _COLORS["dynamics"]
-        forces = points("valid", blue, "o", "peak_force", True)
-        forces += points("invalid", "#d1495b", "X", "peak_force", False)
-        speeds = points("measured", _COLORS["truth"], "D", "measured_speed", True)
-        speeds += points("valid", blue, "o", "object_speed", True)
+        forces = points("valid", _BLUE, "o", "peak_force", True)
+        forces += points("invalid", _RED, "X", "peak_force", False)
+        speeds = points("measured", _GREY, "D", "measured_speed", True)
+        speeds += points("valid", _BLUE, "o", "object_speed", True)
         titled = {"Peak force (N)": forces, "Object speed (m/s)": speeds}
         panels = [Panel(title, lines, from_zero=True) for title, lines in titled.items() if lines]
         if panels and len(events) > 1:
-            yield Picture("Every event.", over_time(panels))
+            yield Picture("All events, over time.", over_time(panels))
 
     def _paths(self, names: Sequence[str]) -> list[Line]:
-        lines = []
-        for name in names:
-            if name not in self._tracks:
-                continue
+        truths, paths, marks = {}, [], []
+        for name in filter(self._placed.__contains__, names):
+            track = self._tracks[name]
             fit: Callable[[Array], Array] = np.asarray
             if name in self._scored:
-                comparison = self._scored[name].comparison
+                comparison, truth = self._scored[name].comparison, ESTIMATES[name].truth
                 fit = comparison.alignment.planar
-                if not any(line.label == "truth" for line in lines):
-                    step = self._tracks[ESTIMATES[name].truth].max_step
-                    x, y = outline(comparison.truth, step)[:, :2].T
-                    lines.insert(0, Line("truth", _COLORS["truth"], x, y, width=3.5))
-            x, y = fit(outline(self._tracks[name], self._tracks[name].max_step))[:, :2].T
-            lines.append(Line(name, _COLORS[name], x, y, width=1.4))
-        return lines + [Line("start", INK, line.x[:1], line.y[:1], marker="o") for line in lines]
+                x, y, _ = outline(comparison.truth, self._tracks[truth].max_step).T
+                truths[truth] = Line("truth", _COLORS["truth"], x, y, width=4.5)
+            x, y, _ = fit(outline(track, track.max_step)).T
+            paths.append(Line(name, _COLORS[name], x, y, width=1.4))
+            marks.append(Line("start", INK, x[:1], y[:1], marker="o"))
+            if name == "tool" and len(hits := track.at(self._hit_stamps())[0]):
+                x, y, _ = fit(hits.positions).T
+                marks.append(Line("impact", _RED, x, y, width=1.6, marker="*"))
+        return [*truths.values(), *paths, *marks]
+
+    def _hit_stamps(self) -> Stamps:
+        events = self._recording.events.events
+        return np.unique([round(e["time"] * SECOND) for e in events if e["valid"]]).astype(np.int64)
 
     def _twist_panels(
-        self, tracks: dict[str, Track], colors: dict[str, str], axes: list[int], titles: Any
+        self,
+        sources: dict[str, Iterable[Trajectory]],
+        span: tuple[int, int],
+        titles: dict[int, str],
     ) -> list[Panel]:
+        """A panel for each axis that has a title. Of two sources, the first is drawn broad."""
         origin = self._recording.origin
-        lines: dict[int, list[Line]] = {axis: [] for axis in axes}
-        for label, track in tracks.items():
-            start, end = ((stamp - origin) / SECOND for stamp in track.span)
-            envelopes = {axis: Envelope(start, end) for axis in axes}
-            for piece in track.chunks():
+        start, end = ((stamp - origin) / SECOND for stamp in span)
+        lines: dict[int, list[Line]] = {axis: [] for axis in titles}
+        for index, (label, pieces) in enumerate(sources.items(), 1):
+            envelopes = {axis: Envelope(start, end) for axis in titles}
+            for piece in pieces:
                 if piece.twists is not None:
                     for axis, envelope in envelopes.items():
                         envelope.add((piece.stamps - origin) / SECOND, piece.twists[:, axis])
+            width = 1.0 if index == len(sources) else 3.0
             for axis, envelope in envelopes.items():
-                width = 3.0 if label == "truth" else 1.0
-                lines[axis].append(Line(label, colors[label], *envelope.line(), width=width))
-        return [Panel(titles[axis], lines[axis]) for axis in axes]
+                if len((line := Line(label, _COLORS[label], *envelope.line(), width)).x):
+                    lines[axis].append(line)
+        return [Panel(title, lines[axis]) for axis, title in titles.items()]
 
 
 def _line(label: str, color: str, envelope: Envelope, scale: float = 1.0) -> Line:

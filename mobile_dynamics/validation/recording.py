@@ -17,6 +17,7 @@ from mobile_dynamics.pipelines.samples import SECOND, Imu, Sample, Transforms
 from mobile_dynamics.pipelines.timeline import CLOCK_MISMATCH
 from mobile_dynamics.validation.csv_files import TABULAR_TYPES, SampleTable
 from mobile_dynamics.validation.events import EventLog
+from mobile_dynamics.validation.measures import UNKNOWN_VARIANCE
 from mobile_dynamics.validation.options import ReplayOptions
 from mobile_dynamics.validation.spool import Spool, TrackRecorder
 from mobile_dynamics.validation.thinning import Envelope
@@ -121,10 +122,16 @@ class Recording:
                 writer.add_topic(topic, output.type, output.latched)
             self._consume(writer, self._takers(files), progress)
         self._thin_biases()
-        finished = {
-            name: item.finish() for name, item in {**self.recorders, **self.references}.items()
-        }
+        finished = {name: item.finish() for name, item in self.recorders.items()}
+        finished |= {name: item.finish() for name, item in self.references.items()}
         self.tracks = {name: track for name, track in finished.items() if len(track)}
+
+    def knows_position(self, name: str) -> bool:
+        """False for an estimate that never claimed to, such as one from an IMU alone."""
+        return any(
+            piece.variances is None or piece.variances[:, 0].min() < UNKNOWN_VARIANCE
+            for piece in self.tracks[name].chunks()
+        )
 
     def _takers(self, files: ExitStack) -> dict[str, list[Callable[[Any], None]]]:
         takers: dict[str, list[Callable[[Any], None]]] = defaultdict(list)

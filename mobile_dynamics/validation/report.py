@@ -15,7 +15,7 @@ from mobile_dynamics.validation.plots import Plots
 from mobile_dynamics.validation.wording import MEASURES, number, percent
 
 _WIDTH, _HEIGHT = 300, 90
-_CAUTIOUS = 1 / 3
+_CAUTIOUS, _OPTIMISTIC = 1 / 3, 1.5
 
 
 @dataclass(frozen=True)
@@ -71,20 +71,22 @@ def _tiles(summary: Mapping[str, Any]) -> Iterator[Tile]:
     scores = summary["scores"]
     base = next((name for name in ("dynamics", "kinematics") if name in scores), None)
     shown = [(base, key) for key in wording.HEADLINE_MEASURES] + [("tool", "linear_velocity_rmse")]
-    if base and "one_second_error" not in scores[base]:
+    if base and "end_error" not in scores[base]:
         shown.insert(1, (base, "fitted_max"))
     for name, key in shown:
         if key in scores.get(name, {}):
             measure = MEASURES[key]
             yield Tile(number(scores[name][key], measure.unit), f"{name}: {measure.label}")
-    if base:
+    if base and "fitted_rmse" in scores[base]:
         yield Tile(number(scores[base]["distance"], "m"), "distance travelled")
     if "commands" in summary and not scores:
         yield Tile(number(summary["commands"]["speed_rmse"], "m/s"), "speed against commands")
     if impacts := summary.get("impacts"):
         yield Tile(f"{impacts['valid']} of {impacts['count']}", "impacts valid")
         if "max_relative_error" in impacts.get("truth", {}):
-            yield Tile(percent(impacts["truth"]["max_relative_error"]), "worst object speed")
+            yield Tile(
+                percent(impacts["truth"]["max_relative_error"]), "largest object speed error"
+            )
 
 
 def _sketch(pulse: Pulse, event: Mapping[str, Any]) -> Sketch:
@@ -109,6 +111,8 @@ def _sketch(pulse: Pulse, event: Mapping[str, Any]) -> Sketch:
 def _honesty(ratio: float) -> str:
     if ratio > OVERCONFIDENT:
         return "overconfident"
+    if ratio > _OPTIMISTIC:
+        return "optimistic"
     return "cautious" if ratio < _CAUTIOUS else "fair"
 
 

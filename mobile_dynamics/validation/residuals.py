@@ -52,6 +52,11 @@ class Comparison:
             if covered.any():
                 yield estimate, truth[covered]
 
+    def true_twists(self) -> Iterator[Trajectory]:
+        """Pieces of the truth with its own twists, or else with those that its poses imply."""
+        for truth in self.truth.chunks():
+            yield truth if self.truth_has_twists else self._differenced(truth.stamps)
+
     def residuals(self, estimate: Trajectory, truth: Trajectory) -> Iterator[Residual]:
         """Every kind of error that one of the pairs can give. Angles are in radians."""
         fitted = self.alignment.planar(estimate.positions) - truth.positions
@@ -67,8 +72,9 @@ class Comparison:
 
     def _orientations(self, estimate: Trajectory, truth: Trajectory) -> Iterator[Residual]:
         start, turn = self.alignment.start, self.alignment.turn
-        if estimate.orientations is None or truth.orientations is None or not start:
+        if start is None or turn is None:
             return
+        assert estimate.orientations is not None and truth.orientations is not None
         ours, theirs = matrices(estimate.orientations), matrices(truth.orientations)
         yield Residual("absolute_rotation", truth.stamps, _log(_transposed(theirs) @ turn @ ours))
 
@@ -97,25 +103,29 @@ class Comparison:
 
     def _differenced_twists(self, estimate: Trajectory) -> Iterator[Residual]:
         """Both sides are averaged over the same window, so that fast motion is no error."""
-        stamps = estimate.stamps
-        ends = [(t, side) for t in (self.truth, self.estimate) for side in (-1, 1)]
-        covered = np.all([t.at(stamps + side * HALF_WINDOW)[1] for t, side in ends], axis=0)
-        stamps = stamps[covered]
-        before, after, ours_before, ours_after = (
-            track.at(stamps + side * HALF_WINDOW)[0] for track, side in ends
-        )
-        motion = _motion(before, after)
-        twists = ours_before.twists, estimate[covered].twists, ours_after.twists
-        if motion is None or twists[0] is None or twists[1] is None or twists[2] is None:
-            return
+        truth = self._differenced(estimate.stamps)
+        sides = (-HALF_WINDOW, 0, HALF_WINDOW)
+        covered = np.all([self.estimate.at(truth.stamps + side)[1] for side in sides], axis=0)
+        truth = truth[covered]
+        before, now, after = (self.estimate.at(truth.stamps + side)[0].twists for side in sides)
+        if len(truth) and before is not None and now is not None and after is not None:
+            mean = Trajectory(truth.stamps, truth.positions, twists=(before + 4 * now + after) / 6)
+            yield from _twists(mean, truth)
+
+    def _differenced(self, stamps: Stamps) -> Trajectory:
+        """The truth's mean twist around those stamps where it has no gap nearby."""
+        before, covered = self.truth.at(stamps - HALF_WINDOW)
+        after, both = self.truth.at(stamps[covered] + HALF_WINDOW)
+        motion = _motion(before[both], after)
+        if motion is None:
+            return Trajectory.from_samples([])
         angle = _log(motion[1])
         # The translation of log(T), to second order in the angle.
         swept = np.cross(angle, motion[0])
         shift = motion[0] - swept / 2 + np.cross(angle, swept) / 12
-        error = (twists[0] + 4 * twists[1] + twists[2]) / 6
-        error -= np.hstack([shift, angle]) * SECOND / (2 * HALF_WINDOW)
-        yield Residual("linear_velocity", stamps, error[:, :3])
-        yield Residual("angular_velocity", stamps, error[:, 3:])
+        twists = np.hstack([shift, angle]) * SECOND / (2 * HALF_WINDOW)
+        middles = (before.positions[both] + after.positions) / 2
+        return Trajectory(stamps[covered][both], middles, twists=twists)
 
 
 def _twists(estimate: Trajectory, truth: Trajectory) -> Iterator[Residual]:

@@ -29,7 +29,10 @@ class Spool:
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
-        self.clear()
+        self._count = self._newest = 0
+        self._names: set[str] = set()
+        self._chunk_starts: list[int] = []
+        self._typical_steps: list[float] = []
 
     def __len__(self) -> int:
         return self._count
@@ -92,10 +95,10 @@ class Spool:
         return Trajectory(rows["stamps"].copy(), **{n: rows[n].copy() for n in self._names})
 
     def clear(self) -> None:
-        self._count = self._newest = 0
-        self._names = {"positions"}
-        self._chunk_starts: list[int] = []
-        self._typical_steps: list[float] = []
+        self._count = 0
+        self._names.clear()
+        self._chunk_starts.clear()
+        self._typical_steps.clear()
 
 
 class TrackRecorder:

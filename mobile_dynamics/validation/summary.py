@@ -16,6 +16,10 @@ from mobile_dynamics.validation.expectations import Outcome
 from mobile_dynamics.validation.recording import BAG, ESTIMATES, Recording
 
 FORMAT_VERSION = 1
+_NEED_POSITION = (
+    *("fitted_rmse", "fitted_max", "one_second_error", "end_error"),
+    *("absolute_position_rmse", "relative_position_rmse", "linear_velocity_rmse"),
+)
 
 Summary = dict[str, Any]
 
@@ -63,7 +67,9 @@ def _score(assessment: Assessment, name: str) -> dict[str, Any]:
         # The model is level by construction, so its tilt error is the slope of the ground.
         del values["tilt_deg"]
         values["covariance"].pop("tilt", None)
-    if scored.score.linear_velocity_rmse is not None:
+    if not assessment.recording.knows_position(name):
+        values = {key: value for key, value in values.items() if key not in _NEED_POSITION}
+    if scored.score.angular_velocity_rmse is not None:
         values["true_twist"] = "given" if scored.comparison.truth_has_twists else "differenced"
     return {
         "truth": assessment.recording.references[ESTIMATES[name].truth].source,

@@ -229,3 +229,10 @@ def test_a_bad_bag_is_one_line(bench):
 def test_a_bag_whose_name_is_not_utf8(bench):
     bag = bench.bag().rename(bench.folder / os.fsdecode(b"caf\xe9"))
     assert bench.replay(bag).summary["bag"]["name"] == "caf?"
+
+
+def test_an_imu_alone_is_scored_on_its_rotation_only(bench):
+    params = DYNAMICS + '    odom_topic: ""\n'
+    result = bench.replay(bench.bag(), "--truth", "/truth", params=params)
+    assert "tilt_deg" in result.summary["scores"]["dynamics"]
+    assert "fitted_rmse" not in result.summary["scores"]["dynamics"]

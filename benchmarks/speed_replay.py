@@ -1,0 +1,133 @@
+"""`mobile-dynamics replay --no-report` against rosbags reading and decoding the same bag.
+
+Each runs in a process of its own and is timed by its CPU time, start-up included. The bag holds the
+simulated robot's lap of 20 s with five impacts, repeated under later stamps.
+"""
+
+import json
+import shutil
+import struct
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+from benchmarks.tables import Row
+from mobile_dynamics.bags import BagWriter
+from mobile_dynamics.bags._cdr import encoder
+from mobile_dynamics.pipelines.samples import SECOND
+from mobile_dynamics.simulation import TOPICS, Simulation, find_parameter_file
+
+START = 1_700_000_000 * SECOND
+LEAD_IN, LAP, HITS_PER_LAP = 6, 20, 5
+INPUTS = ("robot_description", "imu", "wrench", "joint_states", "odom", "cmd_vel")
+
+_BASELINE = """
+import pathlib, sys
+from rosbags.highlevel import AnyReader
+with AnyReader([pathlib.Path(sys.argv[1])]) as reader:
+    for connection, _, data in reader.messages():
+        reader.deserialize(data, connection.msgtype)
+"""
+# A child's peak memory starts from that of its parent, so a small process stands between.
+_METER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+"""
+
+Messages = list[tuple[str, int, bytes]]
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    megabytes: float
+
+
+def simulate() -> tuple[Messages, Messages]:
+    """The start from rest, and one lap, at whose end the robot moves as at its beginning."""
+    simulation = Simulation(start=START)
+    encoders = {topic: encoder(TOPICS[topic]) for topic in INPUTS}
+    lead_in, lap = (
+        [
+            (f"/{topic}", max(sample.stamp, START), encoders[topic](sample))
+            for topic, sample in simulation.run(duration)
+            if topic in encoders
+        ]
+        for duration in (LEAD_IN, LAP)
+    )
+    return lead_in, lap
+
+
+def write_bag(folder: Path, lead_in: Messages, lap: Messages, seconds: int) -> Path:
+    with BagWriter(folder) as writer:
+        for topic in INPUTS:
+            writer.add_topic(f"/{topic}", TOPICS[topic], topic == "robot_description")
+        for message in lead_in:
+            writer.write_raw(*message)
+        for shift in range(0, seconds - LEAD_IN, LAP):
+            for topic, time, data in lap:
+                if (time := time + shift * SECOND) < START + seconds * SECOND:
+                    # Each begins with the four bytes of its encoding and the seconds of its stamp.
+                    stamped = data[:4] + struct.pack("<i", time // SECOND) + data[8:]
+                    writer.write_raw(topic, time, stamped)
+    return folder
+
+
+def _cost(*arguments: object) -> Cost:
+    command = [sys.executable, "-c", _METER, sys.executable, *map(str, arguments)]
+    seconds, peak = subprocess.check_output(command).split()
+    return Cost(float(seconds), int(peak) / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
+
+
+def _replay(bag: Path, seconds: int) -> Cost:
+    out = bag.with_name("results")
+    options = "--params", find_parameter_file(), "--no-report", "--out", out
+    cost = _cost("-m", "mobile_dynamics", "replay", bag, *options)
+    found = json.loads((out / "summary.json").read_text("utf-8"))["impacts"]["valid"]
+    expected = seconds // LAP * HITS_PER_LAP - 1  # The robot starts with a standstill.
+    if found != expected:
+        raise RuntimeError(
+            f"the replay found {found} of {expected} impacts; its time means nothing"
+        )
+    shutil.rmtree(out)
+    return cost
+
+
+def measure(quick: bool = False) -> list[Row]:
+    seconds, repeats = (20, 1) if quick else (600, 3)
+    lead_in, lap = simulate()
+    with TemporaryDirectory() as folder:
+        bag = write_bag(Path(folder, "short"), lead_in, lap, seconds)
+        pairs = [(_replay(bag, seconds), _cost("-c", _BASELINE, bag)) for _ in range(repeats)]
+        shutil.rmtree(bag)
+        long = _replay(write_bag(Path(folder, "long"), lead_in, lap, 10 * seconds), 10 * seconds)
+    ours, baseline = (median(cost.seconds for cost in costs) for costs in zip(*pairs, strict=True))
+    memory = median(cost.megabytes for cost, _ in pairs)
+    longer, larger = long.seconds / ours, long.megabytes / memory
+    return [
+        Row(
+            f"Replay of a {seconds / 60:.3g}-minute bag through all three pipelines, no report",
+            f"{ours:.1f} s ({seconds / ours:.1f} × real time)",
+            f"rosbags reading and decoding it: {baseline:.1f} s",
+            f"{ours / baseline:.2f} ×",
+            "at most 6 ×",
+            ours <= 6 * baseline,
+        ),
+        Row(
+            "The same with a bag ten times longer (one run)",
+            f"{long.seconds:.0f} s, {long.megabytes:.0f} MB",
+            f"the shorter run: {ours:.1f} s, {memory:.0f} MB",
+            f"{longer:.1f} × the time, {larger:.2f} × the memory",
+            "at most 11 × and 1.3 ×",
+            longer <= 11 and larger <= 1.3,
+        ),
+    ]
+
+
+if __name__ == "__main__":
+    print(*measure("--quick" in sys.argv), sep="\n")

@@ -1,0 +1,67 @@
+"""A node that hands on messages as the bytes that came, for a machine without rosbag2."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import rclpy
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from mobile_dynamics.messages import DECODERS
+from mobile_dynamics.nodes import qos
+from mobile_dynamics.nodes.process import make_executor, spin_until
+from mobile_dynamics.nodes.ros_messages import message_class
+from mobile_dynamics.pipelines.samples import Sample
+
+NAME = "recorder"
+
+
+class Recorder:
+    """It runs in its caller's thread, and only during `spin_until`."""
+
+    def __init__(self, context: rclpy.Context) -> None:
+        self._node = Node(NAME, context=context)
+        self._executor = make_executor(context)
+        self._executor.add_node(self._node)
+
+    def record(
+        self, topic: str, type_name: str, latched: bool, take: Callable[[bytes], None]
+    ) -> None:
+        """Pass each message of a topic to `take`, serialised."""
+        profile = qos.profile(latched, qos.INPUT_DEPTH)
+        self._node.create_subscription(message_class(type_name), topic, take, profile, raw=True)
+
+    def watch(self, topic: str, type_name: str, take: Callable[[Sample], None]) -> None:
+        """Pass each message of a topic to `take`, as a sample."""
+        decode = DECODERS[type_name]
+        self._node.create_subscription(
+            message_class(type_name), topic, lambda message: take(decode(message)), qos.profile()
+        )
+
+    def spin_until(self, done: Callable[[], bool], timeout: float = float("inf")) -> None:
+        deadline = time.monotonic() + timeout
+        spin_until(self._executor, lambda: done() or time.monotonic() > deadline)
+
+    def close(self) -> None:
+        self._executor.shutdown()
+        self._node.destroy_node()
+
+
+@contextmanager
+def open_recorder() -> Iterator[Recorder]:
+    """A recorder in a context of its own, which leaves signals to the caller."""
+    context = rclpy.Context()
+    rclpy.init(
+        args=["--ros-args", "--disable-external-lib-logs"],
+        context=context,
+        signal_handler_options=SignalHandlerOptions.NO,
+    )
+    try:
+        recorder = Recorder(context)
+        try:
+            yield recorder
+        finally:
+            recorder.close()
+    finally:
+        context.try_shutdown()

@@ -25,6 +25,8 @@ class Velocity:
     angular: Vector3
     variances: tuple[float, ...]
     mount: Array
+    wheels: bool = False
+    """Whether a twist of zero proves that the base does not turn, even if its rate is not used."""
 
 
 @dataclass(slots=True)

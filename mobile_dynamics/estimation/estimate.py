@@ -15,11 +15,13 @@ from mobile_dynamics.estimation.error_state import (
     ErrorState,
     hold_heading,
 )
-from mobile_dynamics.estimation.imu_noise import ImuNoise, Tuning
+from mobile_dynamics.estimation.imu_noise import ImuNoise, Misfit, Tuning
 from mobile_dynamics.estimation.strapdown import ZERO, Strapdown, add
 
 INITIAL_TILT = 0.2
 """rad. One accelerometer sample of a moving base tells no more."""
+UNSEEN_SPEED = 1.0
+"""m/s. How fast a base may be that no sensor has told of."""
 _ANCHOR_TIMEOUT = 5.0
 
 
@@ -27,8 +29,8 @@ class Estimate:
     def __init__(self, tuning: Tuning, lever: Vector3) -> None:
         self.tuning = tuning
         self.state = Strapdown(lever, tuning.gravity)
-        self.imu = ImuNoise(tuning)
-        deviations = [INITIAL_TILT, INITIAL_TILT, 1e-4] + [0.1] * 3 + [1e-3] * 3
+        self.imu, self.misfit = ImuNoise(tuning), Misfit()
+        deviations = [INITIAL_TILT, INITIAL_TILT, 1e-4] + [UNSEEN_SPEED] * 3 + [1e-3] * 3
         deviations += [tuning.gyro_bias] * 3 + [tuning.accelerometer_bias] * 3
         self.errors = ErrorState([deviation**2 for deviation in deviations])
         self.time = 0.0
@@ -36,6 +38,8 @@ class Estimate:
         self.aided = False
         """Whether a sensor bounds the velocity."""
         self.aided_at = 0.0
+        self.speed_at = -math.inf
+        """When a velocity was last accepted."""
         self.anchored_at = -math.inf
         """When an absolute position was last accepted."""
         self.anchored_axes: list[int] = []
@@ -57,6 +61,10 @@ class Estimate:
     @property
     def anchored(self) -> bool:
         return self.time - self.anchored_at < _ANCHOR_TIMEOUT
+
+    @property
+    def has_speed(self) -> bool:
+        return self.aided and self.time - self.speed_at < _ANCHOR_TIMEOUT
 
     @property
     def headed(self) -> bool:

@@ -165,7 +165,6 @@ class InertialFilter:
         self.state.integrate(0.0, rate, force)
         self._samples = [*rate, *force] * 2
         self.velocity_aiding.forget()
-        self.standstill.interrupt()
         self._changed()
 
     def _widen_for_gap(self, dt: float, rate: Sequence[float]) -> None:
@@ -176,6 +175,7 @@ class InertialFilter:
             turning = max(math.hypot(*rate), math.hypot(*state.rate))
             errors.widen(POSITION, (span * math.hypot(*state.base_velocity())) ** 2)
             errors.forget(VELOCITY, 3.0**2)
+            self.standstill.interrupt()
         else:
             turning = math.dist(rate, state.rate) / 2
             errors.widen(VELOCITY, span**2)
@@ -208,11 +208,12 @@ class InertialFilter:
 
         noise = estimate.imu.measure(samples, dt, self.period)
         noise[:3] += (estimate.tuning.gyro_scale_noise * math.hypot(*state.rate)) ** 2
+        noise[3:] += estimate.misfit.density
         rotation = 0.5 * (self._rotation + estimate.rotation())
-        estimate.errors.propagate(
-            dt, rotation, state.velocity, state.gravity, noise, estimate.imu.drift
-        )
-        if block := self._collector.add(samples[2:], dt):
+        imu = estimate.imu
+        drift = imu.drift_at_rest if self.standstill.at_rest else imu.drift_in_motion
+        estimate.errors.propagate(dt, rotation, state.velocity, state.gravity, noise, drift)
+        if block := self._collector.add(samples[2:], dt, state.gyro_bias):
             self.blocks = [block]
             self.standstill.add(block)
             self._unaided.watch_gravity(block)

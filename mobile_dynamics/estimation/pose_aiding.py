@@ -85,7 +85,7 @@ def _correct_position(
     if not is_first and estimate.admits(sensor, error[axes], information):
         estimate.apply(H, noise, gain, error[axes], hold=False)
     elif is_first or estimate.is_at_fault(sensor, alone=False):
-        if not estimate.aided or estimate.aided_at == estimate.anchored_at:
+        if not estimate.has_speed:
             errors.forget(VELOCITY, 3.0**2)
         if not estimate.headed:
             errors.widen(HEADING, 1.0)  # Only the track can tell where the base is heading.

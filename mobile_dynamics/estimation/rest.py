@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mobile_dynamics._quaternion import Vector3
 from mobile_dynamics.estimation.error_state import Array
 
 BLOCK = 0.25
@@ -22,6 +23,8 @@ class Block:
     count: int
     mean: Array
     variance: Array
+    gyro_bias: Vector3
+    """The estimate that was taken out while the samples were integrated."""
 
 
 class BlockCollector:
@@ -29,7 +32,7 @@ class BlockCollector:
         self._parts: list[Array] = []
         self._duration, self._count = 0.0, 0
 
-    def add(self, samples: Array, dt: float) -> Block | None:
+    def add(self, samples: Array, dt: float, gyro_bias: Vector3) -> Block | None:
         """Take `dt` seconds of samples. Returns the block that they complete."""
         self._parts.append(samples)
         self._duration += dt
@@ -40,7 +43,7 @@ class BlockCollector:
         mean = joined.sum(axis=0) / count
         joined -= mean
         variance = np.einsum("ij,ij->j", joined, joined) / (count - 1)
-        block = Block(self._duration, count, mean, variance)
+        block = Block(self._duration, count, mean, variance, gyro_bias)
         self._parts, self._duration, self._count = [], 0.0, 0
         return block
 

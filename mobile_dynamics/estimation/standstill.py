@@ -6,7 +6,7 @@ import numpy as np
 
 from mobile_dynamics import _quaternion
 from mobile_dynamics.estimation.aiding import UNKNOWN, Velocity
-from mobile_dynamics.estimation.error_state import GYRO_BIAS, HEADING, POSITION, SIZE
+from mobile_dynamics.estimation.error_state import GYRO_BIAS, HEADING, POSITION, SIZE, Array
 from mobile_dynamics.estimation.estimate import Estimate
 from mobile_dynamics.estimation.rest import Block, RestDetector
 
@@ -16,7 +16,7 @@ _GATE = 4.0
 _PATIENCE = 10.0
 """Seconds after which a steady, small rate is taken for a bias that was not expected."""
 _LARGEST_BIAS = 0.035
-_LARGEST_BIAS_ON_STOPPED_WHEELS = 0.2
+_LARGEST_PROVEN_BIAS = 0.2
 _H = np.eye(SIZE)[GYRO_BIAS]
 
 
@@ -25,7 +25,7 @@ class Standstill:
         self._estimate, self._detector = estimate, RestDetector()
         self.at_rest = False
         """Whether the gyro reads nothing but its bias."""
-        self._stopped = False
+        self._stopped = self._wheels = False
         self._reported = np.zeros(3)
         self._heard_at = -math.inf
         self._previous_mean = np.zeros(3)
@@ -44,7 +44,7 @@ class Standstill:
         """Take note of a velocity sensor. Even an untrusted yaw rate tells a turn from a bias."""
         used = [v for v, s in zip(measured.linear, measured.variances, strict=False) if s < UNKNOWN]
         self._stopped = bool(used) and math.hypot(*used) < 1e-6
-        self._heard_at = self._estimate.time
+        self._heard_at, self._wheels = self._estimate.time, measured.wheels
         if self._stopped or self._detector.duration:
             self._reported += 0.2 * (measured.mount[:3, :3].dot(measured.angular) - self._reported)
 
@@ -79,11 +79,11 @@ class Standstill:
         noise = np.diag(np.maximum(block.variance[:3] / block.count, self._sway) + 1e-10)
         gain, information = estimate.errors.gain(_H, noise)
         if innovation.dot(information).dot(innovation) > _GATE**2:
-            if not self._is_unexpected_bias(float(np.linalg.norm(mean))):
+            if not self._is_unexpected_bias(innovation):
                 return False
             estimate.errors.forget(GYRO_BIAS, float(innovation.dot(innovation)))
             gain, _ = estimate.errors.gain(_H, noise)
-        drifted = float(innovation.dot(estimate.rotation()[2])) * block.duration
+        drifted = float((mean - block.gyro_bias).dot(estimate.rotation()[2])) * block.duration
         if not (estimate.anchored or estimate.headed):
             # Pose is not put right in hindsight for a whole drive: odom must not jump.
             gain[HEADING] = gain[POSITION] = 0.0
@@ -91,7 +91,11 @@ class Standstill:
         estimate.apply(_H, noise, gain, innovation, hold=False)
         return True
 
-    def _is_unexpected_bias(self, rate: float) -> bool:
-        if self._stopped and not self._estimate.time > 3 * _PATIENCE:
-            return rate < _LARGEST_BIAS_ON_STOPPED_WHEELS
-        return rate < _LARGEST_BIAS and self._detector.duration > _PATIENCE
+    def _is_unexpected_bias(self, rate: Array) -> bool:
+        """Whether a steady rate, far from the estimated bias, is a bias all the same."""
+        size = float(np.linalg.norm(rate))
+        about_gravity = abs(float(rate.dot(self._estimate.rotation()[2])))
+        # Only a turn about gravity leaves the accelerometer as steady as it is.
+        if (self._stopped and self._wheels) or about_gravity < 0.9 * size:
+            return size < _LARGEST_PROVEN_BIAS
+        return size < _LARGEST_BIAS and self._detector.duration > _PATIENCE

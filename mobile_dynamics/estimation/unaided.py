@@ -5,18 +5,27 @@ import math
 import numpy as np
 
 from mobile_dynamics import _quaternion
-from mobile_dynamics.estimation.error_state import POSITION, TILT, VELOCITY, Array
-from mobile_dynamics.estimation.estimate import INITIAL_TILT, Estimate
+from mobile_dynamics.estimation.error_state import (
+    ACCELEROMETER_BIAS,
+    POSITION,
+    SIZE,
+    TILT,
+    VELOCITY,
+    Array,
+)
+from mobile_dynamics.estimation.estimate import INITIAL_TILT, UNSEEN_SPEED, Estimate
 from mobile_dynamics.estimation.rest import Block
 from mobile_dynamics.estimation.strapdown import ZERO, add, cross, turn
-from mobile_dynamics.estimation.velocity_aiding import assume_slow
 
 _AXES = np.eye(3)
-_SLOWEST = 0.1
+_SLOWEST = 0.05
 """m/s. The least that an unseen velocity is assumed to vary."""
 _CORRELATION = 0.3
 """Seconds for which an unseen velocity is assumed to last."""
 _MEMORY = 3.0
+"""Seconds over which the size of the unseen velocity is averaged."""
+_SMOOTHING = 0.5
+"""Seconds. Swinging and walking are filtered out, or they would rock the tilt."""
 _BLIND_DENSITY = 0.03
 """m²/s, of the velocity along an axis that the sensors leave out."""
 _ASTRAY = math.radians(25)
@@ -26,7 +35,7 @@ _ASTRAY_FOR = 2.0
 class Unaided:
     def __init__(self, estimate: Estimate) -> None:
         self._estimate = estimate
-        self._mean_square = 0.0
+        self._smoothed, self._mean_square = np.zeros(3), UNSEEN_SPEED**2
         self._up = np.array((0.0, 0.0, estimate.tuning.gravity))
         self._astray = 0.0
 
@@ -39,13 +48,18 @@ class Unaided:
             state.move_base(ZERO)
             estimate.errors.forget(VELOCITY, _SLOWEST**2)
         if not estimate.aided:
-            square = math.hypot(*state.base_velocity()) ** 2
-            self._mean_square += min(dt / _MEMORY, 1.0) * (square - self._mean_square)
-            assume_slow(estimate, _AXES, (_SLOWEST**2 + self._mean_square) * _CORRELATION / dt)
+            velocity = _quaternion.rotate(state.orientation, state.base_velocity())
+            self._smoothed += dt / (dt + _SMOOTHING) * (velocity - self._smoothed)
+            square = float(self._smoothed.dot(self._smoothed))
+            self._mean_square += (
+                dt / (dt + _MEMORY) * (min(square, UNSEEN_SPEED**2) - self._mean_square)
+            )
+            density = (_SLOWEST**2 + self._mean_square) * _CORRELATION
+            self._smoothed += self._assume_slow(_AXES, self._smoothed, density / dt)
         elif estimate.anchored:
-            if free := [axis for axis in range(3) if axis not in estimate.anchored_axes]:
-                if estimate.aided_at == estimate.anchored_at or len(blind):
-                    self._restrain(dt, estimate.rotation()[free])
+            free = [axis for axis in range(3) if axis not in estimate.anchored_axes]
+            if free and (len(blind) or not estimate.has_speed):
+                self._restrain(dt, estimate.rotation()[free])
         elif len(blind):
             self._restrain(dt, blind)
 
@@ -73,7 +87,7 @@ class Unaided:
         if not estimate.aided:
             state.move_base(ZERO)
         self._up = np.array(_quaternion.rotate(rotation, (x, y, z)))
-        self._astray = self._mean_square = 0.0
+        self._astray, self._smoothed = 0.0, np.zeros(3)
         estimate.levellings += 1
 
     def _has_lost_aiding(self, at_rest: bool) -> bool:
@@ -87,7 +101,23 @@ class Unaided:
         """Take back the last step's travel along some directions of the base."""
         estimate, state = self._estimate, self._estimate.state
         in_odom = directions.dot(estimate.rotation().T)
-        travel = dt * directions.dot(state.base_velocity()).dot(in_odom)
+        speeds = directions.dot(state.base_velocity())
+        travel = dt * speeds.dot(in_odom)
         state.position = add(state.position, travel.tolist(), -1.0)
         estimate.errors.covariance[POSITION, POSITION] += dt * in_odom.T.dot(in_odom)
-        assume_slow(estimate, directions, _BLIND_DENSITY / dt)
+        self._assume_slow(in_odom, speeds, _BLIND_DENSITY / dt)
+
+    def _assume_slow(self, directions: Array, speeds: Array, variance: float) -> Array:
+        """Pull the velocity along some directions of odom weakly to zero. Returns its change.
+
+        Over a few seconds a body's mean acceleration is small, so what remains is a tilt error.
+        """
+        estimate = self._estimate
+        H = np.zeros((len(directions), SIZE))
+        H[:, VELOCITY] = directions
+        noise = variance * np.eye(len(directions))
+        gain, _ = estimate.errors.gain(H, noise)
+        # Real motion goes with turning, and would be learnt as a bias of the accelerometer.
+        gain[POSITION] = gain[ACCELEROMETER_BIAS] = 0.0
+        estimate.apply(H, noise, gain, -speeds)
+        return -gain[VELOCITY].dot(speeds)

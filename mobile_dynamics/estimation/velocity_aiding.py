@@ -8,8 +8,10 @@ import numpy as np
 from mobile_dynamics._quaternion import Vector3
 from mobile_dynamics.estimation.aiding import UNKNOWN, Velocity
 from mobile_dynamics.estimation.error_state import (
+    ACCELEROMETER_BIAS,
     GYRO_BIAS,
     POSITION,
+    ROTATION,
     SIZE,
     TILT,
     VELOCITY,
@@ -17,9 +19,10 @@ from mobile_dynamics.estimation.error_state import (
     skew,
 )
 from mobile_dynamics.estimation.estimate import Estimate
-from mobile_dynamics.estimation.strapdown import ZERO, add, cross
+from mobile_dynamics.estimation.strapdown import add, cross
 
 _LONGEST_DELAY = 1_000_000_000
+_NOTICEABLE_DELAY = 0.04
 _FORGOTTEN = 100.0**2
 _STANDING_VARIANCE = 0.005**2
 _DIRECTION_TIMEOUT = 5.0
@@ -75,7 +78,11 @@ class VelocityAiding:
         expected = directions.dot(add(velocity, cross(rate, arm)))
         innovation = np.array([measured.linear[axis] for axis in axes]) - expected
         H = np.zeros((len(axes), SIZE))
-        H[:, VELOCITY] = directions.dot(estimate.rotation().T)
+        H[:, VELOCITY] = in_odom = directions.dot(estimate.rotation().T)
+        age = (self._history[-1][0] - measured.stamp) * 1e-9
+        if _NOTICEABLE_DELAY < age < _LONGEST_DELAY * 1e-9:  # Errors have had less time to act.
+            H[:, ROTATION] = in_odom.dot(skew((0.0, 0.0, age * estimate.state.gravity)))
+            H[:, ACCELEROMETER_BIAS] = age * directions
         H[:, GYRO_BIAS] = swing = directions.dot(skew(arm))
         gate = estimate.gates[measured.sensor]
         stated = np.array([measured.variances[axis] for axis in axes])
@@ -95,9 +102,15 @@ class VelocityAiding:
         gain, information = estimate.errors.gain(H, noise)
         if estimate.aided:
             gate.note(innovation, axes, 9.0 / information.diagonal())
-            if not estimate.admits(measured.sensor, innovation, information):
-                if not estimate.is_at_fault(measured.sensor):
-                    return
+            if estimate.admits(measured.sensor, innovation, information):
+                # K S Kᵀ = K H P, of which the velocity's trace is wanted.
+                on_velocity = gain[VELOCITY]
+                foreseen = np.vdot(on_velocity.T, H.dot(estimate.errors.covariance[:, VELOCITY]))
+                estimate.misfit.add(on_velocity.dot(innovation), float(foreseen), unseen)
+            elif not estimate.is_at_fault(measured.sensor):
+                return
+            else:
+                estimate.misfit.add_surprise(float(innovation.dot(innovation)), unseen)
                 estimate.errors.forget(VELOCITY, _FORGOTTEN)
                 estimate.errors.widen(TILT, 0.03**2)
                 estimate.errors.widen(POSITION, float(innovation.dot(innovation)) * unseen**2)
@@ -107,6 +120,7 @@ class VelocityAiding:
             # position for heading errors that cannot be seen.
             gain[POSITION] = lag * gain[VELOCITY]
         estimate.note_aid(measured.sensor, math.hypot(*innovation))
+        estimate.speed_at = estimate.time
         estimate.apply(H, noise, gain, innovation)
 
     def _correct_angular(self, measured: Velocity, axes: list[int], rate: Vector3) -> None:
@@ -134,17 +148,3 @@ class VelocityAiding:
         seen = np.vstack([mount[:3, used].T for _, used, mount in known.values()])
         strengths, directions = np.linalg.eigh(seen.T @ seen)
         self.blind = directions.T[strengths < 0.1]
-
-
-def assume_slow(estimate: Estimate, directions: Array, variance: float) -> None:
-    """Pull the base's velocity along some directions of its own weakly towards zero.
-
-    Over a few seconds a body's mean acceleration is small, so what is left of it is a tilt error.
-    """
-    state = estimate.state
-    H = np.zeros((len(directions), SIZE))
-    H[:, VELOCITY] = directions.dot(estimate.rotation().T)
-    noise = variance * np.eye(len(directions))
-    gain, _ = estimate.errors.gain(H, noise)
-    gain[POSITION] = 0.0
-    estimate.apply(H, noise, gain, directions.dot(add(ZERO, state.base_velocity(), -1.0)))

@@ -32,7 +32,7 @@ class FilterReport:
             self._say_count(
                 f"{sensor}: recovered",
                 record.recoveries,
-                f"{sensor}: disagreed for longer than recovery_time, so the estimate now follows it",
+                f"{sensor}: disagreed for longer than recovery_time, and is believed again",
             )
         self._say_count(
             "tilt lost",

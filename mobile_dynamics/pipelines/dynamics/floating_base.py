@@ -19,6 +19,7 @@ from mobile_dynamics.pipelines.dynamics.measurements import (
 from mobile_dynamics.pipelines.dynamics.mounts import Mount, mount_pose
 from mobile_dynamics.pipelines.dynamics.outputs import BaseOutputs
 from mobile_dynamics.pipelines.dynamics.settings import DynamicsSettings
+from mobile_dynamics.pipelines.dynamics.wheel_checks import WheelChecks
 from mobile_dynamics.pipelines.frames import Frames
 from mobile_dynamics.pipelines.health import Health
 from mobile_dynamics.pipelines.odom_frame import OdomFrame
@@ -68,26 +69,29 @@ class FloatingBase:
         is_sane = math.hypot(*sample.position, *sample.orientation) < MAX_DISTANCE
         return None if is_sane else "not finite or out of range"
 
-    def add_imu(self, sample: Imu) -> bool:
-        """Whether the estimate has advanced to the sample."""
+    def add_imu(self, sample: Imu) -> int | None:
+        """Returns the new stamp, if the sample moved the estimate on."""
         mount = self._mounts["imu"].find(sample.frame, sample.stamp)
         if mount is None:
-            return False
+            return None
         if mount is not self._imu_mount:
             self._remount(sample.frame, mount)
         source = self._filter
         if self._coasted_to is not None:
             if sample.stamp <= self._coasted_to:
-                return False
+                return None
             self._coasted_to = None
         self._imu_silent_since = None
         self.imu.feed(sample, source)
         if self._requested is not None:
             self._set_pose(self._requested)
         if source.blocks:
-            self._checks.add(source.blocks.pop(), max(self.imu.missing, default=0) < 3)
+            block, has_accelerometer = source.blocks.pop(), max(self.imu.missing, default=0) < 3
+            self._checks.add(block, has_accelerometer)
+            if has_accelerometer:
+                self._wheel_checks.add_block(block)
             self._report.say()
-        return True
+        return sample.stamp
 
     def add(self, name: str, sample: Odometry | Twist | Pose) -> int | None:
         """Use another sensor's sample. Returns the new stamp, if it moved the estimate on."""
@@ -115,6 +119,7 @@ class FloatingBase:
         self._filter = InertialFilter(settings.tuning(), (x, y, z))
         self.outputs = BaseOutputs(self._filter, self._odom_frame, settings.two_d_mode)
         self._checks = ImuChecks(settings, self._health)
+        self._wheel_checks = WheelChecks(settings, self._health)
         self._report = FilterReport(self._filter, self._health)
         self._imu_silent_since: int | None = None
         self._coasted_to: int | None = None
@@ -144,7 +149,7 @@ class FloatingBase:
         if name == "odom":
             if (stamp := self._coast(measured)) is not None:
                 return stamp
-            self._checks.compare_turn(self._filter.state.rate[2], mount[2, 2] * measured.angular[2])
+            self._wheel_checks.add(measured, self._filter.state.rate[2])
         self._filter.add(measured)
         return None
 

@@ -11,7 +11,6 @@ from mobile_dynamics.pipelines.samples import Vector
 _BLOCKS = 4
 _FASTEST_GYRO = 40.0
 """rad/s. Common gyros end at 2000°/s."""
-_DEGREE = math.pi / 180
 
 
 class ImuChecks:
@@ -21,7 +20,6 @@ class ImuChecks:
         self._settings, self._health = settings, health
         self._blocks: list[Block] = []
         self._is_first = True
-        self._gyro_turn = self._wheel_turn = self._agreement = 0.0
 
     def add(self, block: Block, has_accelerometer: bool) -> None:
         self._blocks.append(block)
@@ -32,28 +30,8 @@ class ImuChecks:
             self._check_accelerometer([mean[3:] for mean in means])
             self._check_gyro_against_gravity(means)
         if (fastest := max(math.hypot(*mean[:3]) for mean in means)) > _FASTEST_GYRO:
-            self._say_degrees(f"the gyro reads {fastest:.0f} rad/s")
+            say_degrees(f"the gyro reads {fastest:.0f} rad/s", self._settings, self._health)
         self._blocks, self._is_first = [], False
-
-    def compare_turn(self, gyro: float, wheels: float) -> None:
-        """Take the yaw rate by the gyro and by the wheels, at one instant."""
-        if abs(wheels) < 0.05:
-            return
-        self._gyro_turn += gyro * wheels
-        self._wheel_turn += wheels * wheels
-        self._agreement += 1
-        if self._agreement < 30:
-            return
-        ratio = self._gyro_turn / self._wheel_turn
-        self._gyro_turn = self._wheel_turn = self._agreement = 0.0
-        if abs(ratio) > 20:
-            self._say_degrees(f"the gyro turns {abs(ratio):.0f} times as fast as the odometry")
-        elif -2.0 < ratio < -0.5:
-            self._health.say(
-                "imu: turns the other way",
-                "imu: the gyro and the odometry turn in opposite directions; check imu_mount, "
-                "and the signs of the wheels",
-            )
 
     def _check_accelerometer(self, forces: list[Vector]) -> None:
         gravity, scale = self._settings.gravity, self._settings.imu_acceleration_scale
@@ -64,9 +42,9 @@ class ImuChecks:
                 "the driver seems to remove gravity; turn that off, or leave the accelerometer "
                 "out with imu_axes: [false, false, false, true, true, true]"
             )
-        elif 0.6 < min(sizes) and max(sizes) < 1.6 and gravity > 3:
+        elif min(sizes) > 0.6 and max(sizes) < 1.6 and gravity > 3:
             cause = f"it seems to be in g; set imu_acceleration_scale: {scale * 9.80665:g}"
-        elif min(sizes) > 6 * gravity or max(sizes) < 0.6 * gravity and self._is_first:
+        elif min(sizes) > 6 * gravity or (max(sizes) < 0.6 * gravity and self._is_first):
             cause = f"if it is at rest, set imu_acceleration_scale: {scale * gravity / size:.4g}"
         else:
             if self._is_first:
@@ -82,9 +60,9 @@ class ImuChecks:
         if tilt > 135:
             self._health.say(
                 "imu: upside down",
-                f"imu: the accelerometer reads {force[2]:.2f} m/s² along the base's z at the start; "
-                "if the base is upright, the IMU is upside down (set imu_mount) or has the "
-                "opposite sign (set imu_acceleration_scale: -1.0)",
+                f"imu: the accelerometer reads {force[2]:.2f} m/s² along the base's z at the "
+                "start; if the base is upright, the IMU is upside down (set imu_mount) or has "
+                "the opposite sign (set imu_acceleration_scale: -1.0)",
                 standing=True,
             )
         elif tilt > 60:
@@ -105,13 +83,13 @@ class ImuChecks:
         seen = max(math.dist(mean[3:], up) for mean in means) / size
         shaking = max(math.sqrt(block.variance[3:].sum()) for block in self._blocks) / size
         if tipping > max(0.08, 0.35 * math.hypot(*rate), 15 * seen, 3 * shaking):
-            self._say_degrees(
-                f"the gyro tips the base at {tipping:.2f} rad/s while gravity stays put"
-            )
+            evidence = f"the gyro tips the base at {tipping:.2f} rad/s while gravity stays put"
+            say_degrees(evidence, self._settings, self._health)
 
-    def _say_degrees(self, evidence: str) -> None:
-        scale = self._settings.imu_angular_velocity_scale * _DEGREE
-        self._health.say(
-            "imu: angular velocity unit",
-            f"imu: {evidence}; it seems to be in deg/s; set imu_angular_velocity_scale: {scale:.7g}",
-        )
+
+def say_degrees(evidence: str, settings: DynamicsSettings, health: Health) -> None:
+    scale = math.radians(settings.imu_angular_velocity_scale)
+    health.say(
+        "imu: angular velocity unit",
+        f"imu: {evidence}; it seems to be in deg/s; set imu_angular_velocity_scale: {scale:.7g}",
+    )

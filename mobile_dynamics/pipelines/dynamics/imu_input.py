@@ -32,7 +32,7 @@ class ImuInput:
         self._enabled = settings.imu_axes[3:] + settings.imu_axes[:3]
         self.uses_orientation = any(settings.imu_orientation_axes)
         self.other_rate = ZERO
-        """The base's angular velocity by another sensor, which stands in for a missing gyro axis."""
+        """The base's angular velocity by another sensor, to stand in for a missing gyro axis."""
         self.set_mount(np.eye(4))
         self.update(settings)
 
@@ -42,7 +42,7 @@ class ImuInput:
         self._told: object = None
         self._variances = [0.0] * 6
         self.missing: list[int] = []
-        """The axes that are masked or that the IMU disowns: the gyro's, then the accelerometer's."""
+        """The axes that are masked or disowned: the gyro's, then the accelerometer's."""
 
     def set_mount(self, mount: Array) -> None:
         self.mount, self._told = mount, None

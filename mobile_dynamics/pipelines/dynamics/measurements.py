@@ -62,7 +62,8 @@ class Measurements:
             v if s < UNKNOWN else 0.0 for v, s in zip(sample.linear, variances, strict=False)
         )
         roll, pitch, yaw = (w if abs(w) < _FASTEST_UNTRUSTED else 0.0 for w in sample.angular)
-        return Velocity(self._name, sample.stamp, (x, y, z), (roll, pitch, yaw), variances, mount)
+        linear, angular, wheels = (x, y, z), (roll, pitch, yaw), isinstance(sample, Odometry)
+        return Velocity(self._name, sample.stamp, linear, angular, variances, mount, wheels)
 
     def pose_fault(self, sample: Odometry | Pose) -> str | None:
         turned = math.hypot(*sample.orientation)

@@ -90,7 +90,9 @@ class DynamicsPipeline(Pipeline[DynamicsSettings]):
         super().__init__(values)
         self._odom_frame = OdomFrame(self.name, self.settings)
         self._tree = Frames(self.health)
-        self._arm = Arm(self.settings, self._odom_frame, self._tree, self.health)
+        self._arm = Arm(
+            self.settings, self._odom_frame, self._tree, self.health, gravity=self.settings.gravity
+        )
         self._base = FloatingBase(self.settings, self._odom_frame, self._tree, self.health)
         self._is_fixed = "imu" not in self.topics
         if self._is_fixed:
@@ -125,8 +127,7 @@ class DynamicsPipeline(Pipeline[DynamicsSettings]):
 
     def _on_sample(self, name: str, sample: Sample) -> None:
         if isinstance(sample, Imu):
-            if self._base.add_imu(sample):
-                self._publish(sample.stamp)
+            self._publish(self._base.add_imu(sample))
         elif isinstance(sample, Joints):
             self._arm.add_joints(sample)
             if self._is_fixed:
@@ -136,8 +137,7 @@ class DynamicsPipeline(Pipeline[DynamicsSettings]):
         elif isinstance(sample, Transforms):
             self._tree.add(sample)
         elif isinstance(sample, Odometry | Twist | Pose):
-            if (stamp := self._base.add(name, sample)) is not None:
-                self._publish(stamp)
+            self._publish(self._base.add(name, sample))
 
     def _on_reset(self) -> None:
         self._base.reset()
@@ -151,8 +151,8 @@ class DynamicsPipeline(Pipeline[DynamicsSettings]):
     def _on_update(self, settings: DynamicsSettings) -> None:
         self._base.update(settings)
 
-    def _publish(self, stamp: int) -> None:
-        if not self._rate.due(stamp):
+    def _publish(self, stamp: int | None) -> None:
+        if stamp is None or not self._rate.due(stamp):
             return
         base, wanted = self._base, self.wanted
         has_arm = self._arm.is_wanted(wanted)

@@ -1,0 +1,70 @@
+"""Over seeded simulations, the errors are as large as the published covariance says."""
+
+import numpy as np
+import pytest
+from base_simulation import Path, Run, merged
+from scipy.spatial.transform import Rotation
+
+SEEDS, END, IMU_RATE = 50, 10, 100
+
+
+def wandering(random, floating):
+    """Sums of sines. Half of the bases start from rest, the others in full motion."""
+    size, pace, phase = (random.uniform(*span, 6) for span in ((0.5, 1), (0.3, 0.9), (0, 6.3)))
+    rests = random.random() < 0.5
+
+    def place(t):
+        clock = np.maximum(t - 2, 0) ** 3 / (1 + (t - 2) ** 2) if rests else t
+        waves = size * (np.sin(np.outer(clock, pace) + phase) - np.sin(phase))
+        if floating:
+            return (waves * (1.5, 1.5, 0.5, 0.2, 0.2, 1)).T
+        x, y = clock * size[0], waves[:, 1]
+        yaw = np.arctan2(size[1] * pace[1] * np.cos(clock * pace[1] + phase[1]), size[0])
+        return x, y, 0, 0, 0, yaw
+
+    return Path(place)
+
+
+def normalised_errors(seed):
+    """Per dimension, of tilt and of body velocity, averaged over one run after its first second."""
+    random = np.random.default_rng(seed)
+    floating = seed % 2 == 1
+    path, name, rate = wandering(random, floating), *(("twist", 10) if floating else ("odom", 20))
+    imu_mount, mount = ([*random.uniform(-0.3, 0.3, 3), *random.uniform(-3, 3, 3)] for _ in "ab")
+    noise = np.repeat((random.uniform(0.001, 0.005), random.uniform(0.02, 0.1)), 3)
+    bias = random.normal(0, np.repeat((0.01, 0.05), 3))
+    deviation = random.uniform(0.005, 0.04)
+    imu_errors = bias + random.normal(0, noise, (END * IMU_RATE, 6))
+    errors = random.normal(0, deviation, (END * rate, 6))
+    samples = merged(
+        path.imu(END, IMU_RATE, imu_mount, errors=imu_errors),
+        path.velocity(name, END, rate, mount, errors=errors, variances=[deviation**2] * 6),
+    )
+    mounts = {"imu_mount": list(map(float, imu_mount)), f"{name}_mount": list(map(float, mount))}
+    run = Run(samples, twist_topic="twist", publish_rate=14.0, **mounts)
+
+    late = run.times > 1
+    times, ours = run.times[late], Rotation.from_quat(run.column("orientation")[late])
+    up = ours.apply(path.pose(times)[1].inv().apply((0, 0, 1)))
+    tilt = np.column_stack((up[:, 1], -up[:, 0]))
+    velocity = path.twist(times)[0] - run.column("linear")[late]
+    return [
+        np.mean(error * np.linalg.solve(covariance, error[..., None])[..., 0])
+        for error, covariance in (
+            (tilt, run.column("pose_covariance")[late, 3:5, 3:5]),
+            (velocity, run.column("twist_covariance")[late, :3, :3]),
+        )
+    ]
+
+
+@pytest.fixture(scope="module")
+def scores():
+    return np.array([normalised_errors(seed) for seed in range(SEEDS)])
+
+
+@pytest.mark.parametrize("runs", [slice(None), slice(0, None, 2), slice(1, None, 2)])
+def test_tilt_and_velocity_covariance_are_honest(scores, runs):
+    tilt, velocity = scores[runs].mean(axis=0)
+    print(f"mean normalised squared error: tilt {tilt:.2f}, velocity {velocity:.2f}")
+    assert 0.5 < tilt < 2
+    assert 0.5 < velocity < 2

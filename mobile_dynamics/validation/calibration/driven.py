@@ -2,22 +2,24 @@
 
 from array import array
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from mobile_dynamics.bags import Bag, Replay
 from mobile_dynamics.errors import BagError, ParameterError
 from mobile_dynamics.kinematics import Bicycle, VehicleModel
-from mobile_dynamics.kinematics._integration import arc, unit
+from mobile_dynamics.kinematics._integration import arc, chain, unit
 from mobile_dynamics.pipelines.kinematics import KinematicsPipeline
-from mobile_dynamics.pipelines.kinematics.settings import MODELS, KinematicsSettings, build_model
+from mobile_dynamics.pipelines.kinematics.settings import KinematicsSettings, build_model
 from mobile_dynamics.pipelines.parameter_file import ParameterFile
 from mobile_dynamics.pipelines.samples import SECOND, Array, Drive, Joints, Numbers, Sample
 
 RATE = 100.0
 MAX_DURATION = 3600.0
 _CARS = ("bicycle", "ackermann")
+_LIMITS = ("max_speed", "max_reverse_speed", "max_wheel_speed")
 
 
 @dataclass(frozen=True)
@@ -38,18 +40,18 @@ class Driven:
 
     def poses(self, geometry: Mapping[str, float]) -> Array:
         """x, y and θ at `times`, had the vehicle these values in place of the present ones."""
+        if not geometry:
+            travel, turn = self.steps[:, 0] + 1j * self.steps[:, 1], self.steps[:, 2]
+            return chain(np.zeros(3), arc(travel, turn), turn)
         if self.settings.model in _CARS:
             return self._car_poses({**self.geometry, **geometry})
-        if not geometry:
-            carrier = MODELS["mecanum"](1.0, 1.0, 1.0)  # type: ignore[call-arg]
-            return carrier.rollout(np.zeros(3), self.steps, 1.0)
         wheel_turns = self._wheeled({}).command_for(self.steps)
         return self._wheeled(geometry).rollout(np.zeros(3), wheel_turns, 1.0)
 
     def _wheeled(self, geometry: Mapping[str, float]) -> VehicleModel:
-        changes = dict.fromkeys(("max_speed", "max_reverse_speed", "max_wheel_speed"))
         mode = "wheel_speed_heading_rate" if self.settings.model == "unicycle" else "wheel_speeds"
-        return build_model(replace(self.settings, vehicle_inputs=mode, **changes, **geometry))  # type: ignore[arg-type]
+        changes: dict[str, Any] = {**dict.fromkeys(_LIMITS), **geometry, "vehicle_inputs": mode}
+        return build_model(replace(self.settings, **changes))
 
     def _car_poses(self, geometry: Mapping[str, float]) -> Array:
         now = self.settings
@@ -124,5 +126,5 @@ def _revealed(
             "differential_drive": ["left_wheel_radius", "right_wheel_radius", "wheel_separation"],
             "mecanum": ["wheel_radius", "wheel_separation"],
         }.get(settings.model, [])
-    values = {name: getattr(settings, name) for name in names}
-    return {name: settings.wheel_radius if v is None else v for name, v in values.items()}  # type: ignore[misc]
+    values: dict[str, Any] = asdict(settings)
+    return {name: values["wheel_radius" if values[name] is None else name] for name in names}

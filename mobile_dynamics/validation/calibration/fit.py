@@ -23,7 +23,7 @@ class Estimate:
     before: float | None = None
 
     def __str__(self) -> str:
-        decimals = 1 - math.floor(math.log10(self.std)) if 0 < self.std < math.inf else 6
+        decimals = 1 - math.floor(math.log10(self.std)) if 0 < self.std < math.inf else 4
         decimals = min(max(decimals, 0), 8)
         return f"{self.value:.{decimals}f} ± {self.std:.{decimals}f} {self.unit}".rstrip()
 

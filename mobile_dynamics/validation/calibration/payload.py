@@ -15,7 +15,7 @@ from mobile_dynamics.pipelines.ports import resolve_topic
 from mobile_dynamics.pipelines.samples import SECOND, Array
 from mobile_dynamics.validation.calibration import still_poses as poses
 from mobile_dynamics.validation.calibration.fit import Estimate, Fit, rounded, standard_deviations
-from mobile_dynamics.validation.trajectory import Trajectory
+from mobile_dynamics.validation.trajectory import Mask, Trajectory
 
 LEAST_POSES = 3
 _MASS_TOLERANCE = 0.05
@@ -108,7 +108,7 @@ def _solve(slopes: Array, readings: Array, least_noise: float) -> tuple[Array, A
     return solution, standard_deviations(matrix, errors, least_noise), errors.reshape(-1, 3)
 
 
-def _undisturbed(gravity: Array, forces: Array) -> np.ndarray:
+def _undisturbed(gravity: Array, forces: Array) -> Mask:
     """Drop the worst pose for as long as it is far off what the others agree on."""
     kept = np.ones(len(gravity), bool)
     while kept.sum() > max(0.75 * len(kept), LEAST_POSES + 1):
@@ -157,7 +157,8 @@ class _Source:
         if f"{name}_topic" not in self._given and topic not in self._bag.topics:
             found = [item.name for item in self._bag.topics.values() if item.type in types]
             topic = found[0] if len(found) == 1 else topic
-        self._bag.require(topic or f"/{name}", types, f"{name}_topic")
+        option = f" or --{name.replace('_', '-')}-topic" if name in ("wrench", "tool_odom") else ""
+        self._bag.require(topic or f"/{name}", types, f"{name}_topic{option}")
         offset = round(self.values[f"{name}_time_offset"] * SECOND)
         return poses.Stream(self._bag, topic, offset, *self._window)
 

@@ -56,7 +56,7 @@ def calibrate_restitution(
     if tip_radius is not None:
         parameters["tip_radius"] = tip_radius
     fit = Fit(
-        f"Restitution of {series.material}, from {len(speeds)} hits", estimates, remarks, parameters
+        f"Restitution {series.material!r}, from {len(speeds)} hits", estimates, remarks, parameters
     )
     return fit, RestitutionTable([series], f"a curve fitted to {len(speeds)} measured hits")
 
@@ -69,9 +69,15 @@ def _criterion(curve: RestitutionFit) -> float:
 
 
 def _standard_deviations(curve: RestitutionFit, speeds: Array) -> Array:
-    def terms(at: Array) -> Array:
-        return legendre.legvander(np.interp(at, curve.speed_range, (-1, 1)), curve.degree)
-
+    """Those of the next degree up, since the hits also had to choose the degree."""
     count = len(curve.speeds)
+
+    def terms(at: Array) -> Array:
+        return legendre.legvander(np.interp(at, curve.speed_range, (-1, 1)), degree)
+
+    # Speeds in a few clusters say nothing of a further term.
+    clusters = len(np.unique(np.round(np.interp(curve.speeds, curve.speed_range, (0, 8)))))
+    degree = max(min(curve.degree + 1, clusters - 1), curve.degree)
     noise = curve.rms_error * math.sqrt(count / (count - curve.degree - 1))
-    return noise * np.linalg.norm(terms(speeds) @ np.linalg.pinv(terms(curve.speeds)), axis=1)
+    weights: Array = terms(speeds) @ np.linalg.pinv(terms(curve.speeds))
+    return noise * np.linalg.norm(weights, axis=1)

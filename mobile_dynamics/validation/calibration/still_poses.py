@@ -13,7 +13,7 @@ from mobile_dynamics import lie
 from mobile_dynamics.bags import Bag
 from mobile_dynamics.errors import BagError, ModelError
 from mobile_dynamics.pipelines.samples import SECOND, Array, Joints, Sample, Text, Wrench, usable
-from mobile_dynamics.validation.trajectory import Trajectory
+from mobile_dynamics.validation.trajectory import Mask, Stamps, Trajectory
 
 _BLOCK = SECOND // 10
 _SPACING = SECOND // 50
@@ -43,7 +43,7 @@ class Stream:
 class Readings:
     """Mean wrenches (N, 6) over tenths of a second, and the sensor's frame."""
 
-    stamps: np.ndarray
+    stamps: Stamps
     wrenches: Array
     frame: str
 
@@ -126,7 +126,7 @@ def still_poses(readings: Readings, chain: list[Trajectory]) -> tuple[Array, Arr
     return table[:, :3], table[:, 3:]
 
 
-def _rotations(chain: list[Trajectory], stamps: np.ndarray) -> tuple[Array, np.ndarray]:
+def _rotations(chain: list[Trajectory], stamps: Stamps) -> tuple[Array, Mask]:
     rotations, known = np.tile(np.eye(3), (len(stamps), 1, 1)), np.ones(len(stamps), bool)
     for link in chain:
         found, covered = link.at(stamps)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import count
 
-from mobile_dynamics.pipelines.health import Health
+from mobile_dynamics.pipelines.health import Health, InputHealth
 from mobile_dynamics.pipelines.ports import Input, Timing
 from mobile_dynamics.pipelines.samples import SECOND, UNSTAMPED, Joints, Sample
 
@@ -21,16 +21,22 @@ CLOCK_MISMATCH = 2 * SECOND
 SKEW = SECOND // 10
 
 
-@dataclass
+@dataclass(slots=True)
 class _Stream:
     """What is known of one input's stamps since the last restart."""
 
-    port: Input
+    name: str
     rank: int
+    periodic: bool
+    fused: bool
+    record: InputHealth
     newest: int | None = None
     arrival: int = 0
     period: int = 0
     """A lower envelope of the intervals, so that jitter never brings a sample before it is due."""
+    joints: tuple[str, ...] = ()
+    joints_stamp: int | None = None
+    """The names and stamp of the last JointState, which `newest_by_joint` may not have yet."""
     newest_by_joint: dict[str, int] = field(default_factory=dict)
     held: tuple[int, Sample, int] | None = None
     least_lag: int | None = None
@@ -57,8 +63,12 @@ class Timeline:
         self.reset()
 
     def reset(self) -> None:
-        self._streams = {port.name: _Stream(port, rank) for rank, port in enumerate(self._inputs)}
-        self._fused = [s for s in self._streams.values() if s.port.timing is Timing.FUSED]
+        records = self._health.inputs
+        self._streams = {
+            p.name: _Stream(p.name, rank, p.periodic, p.timing is Timing.FUSED, records[p.name])
+            for rank, p in enumerate(self._inputs)
+        }
+        self._fused = [stream for stream in self._streams.values() if stream.fused]
         self._waiting: list[tuple[int, int, int, str, Sample]] = []
         self._newest_fused = 0
         self._last_fused_arrival = 0
@@ -70,23 +80,25 @@ class Timeline:
 
     def push(self, name: str, sample: Sample, arrival: int) -> None:
         """Judge one sample. Its stamp is replaced by the corrected one."""
-        by_arrival = sample.stamp in (0, UNSTAMPED)
-        if sample.stamp == 0:
-            self._health.say(f"{name}: zero stamp", f"{name}: stamps are 0; using arrival times")
-        sample.stamp = (arrival if by_arrival else sample.stamp) + self._offsets[name]
+        if by_arrival := sample.stamp in (0, UNSTAMPED):
+            if sample.stamp == 0:
+                message = f"{name}: stamps are 0; using arrival times"
+                self._health.say(f"{name}: zero stamp", message)
+            sample.stamp = arrival
+        sample.stamp += self._offsets[name]
 
         stream = self._streams[name]
         if stream.held is not None:
             _, held, held_arrival = stream.held
             step = sample.stamp - held.stamp
-            if step > 0 and _is_continuous(step, arrival - held_arrival):
+            if 0 < step <= JUMP or _is_pause(step, arrival - held_arrival):
                 self._confirm(stream)
                 stream = self._streams[name]
             else:
                 self._drop_held(stream)
         if stream.newest is not None:
             step = sample.stamp - stream.newest
-            if not _is_continuous(step, arrival - stream.arrival):
+            if abs(step) > JUMP and not _is_pause(step, arrival - stream.arrival):
                 stream.held = (next(self._serial), sample, arrival)
                 if by_arrival:  # The host's own clock jumped, which needs no second witness.
                     self._confirm(stream)
@@ -111,7 +123,7 @@ class Timeline:
             lag, stream.least_lag = stream.least_lag, None
             if lag is None:
                 continue
-            if stream.port.periodic:
+            if stream.periodic:
                 lags[name] = lag
             if abs(lag) > CLOCK_MISMATCH:
                 clock = stream.arrival / SECOND
@@ -132,7 +144,7 @@ class Timeline:
 
     def _drop_held(self, stream: _Stream) -> None:
         stream.held = None
-        self._health.drop(stream.port.name, "stamp jumped", "the next stamp did not confirm it")
+        self._health.drop(stream.name, "stamp jumped", "the next stamp did not confirm it")
 
     def _confirm(self, stream: _Stream) -> None:
         assert stream.held is not None and stream.newest is not None
@@ -154,51 +166,47 @@ class Timeline:
             self._admit(self._streams[name], sample, arrival, False)
 
     def _admit(self, stream: _Stream, sample: Sample, arrival: int, by_arrival: bool) -> None:
-        port, stamp, newest = stream.port, sample.stamp, stream.newest
-        previous = newest
-        if isinstance(sample, Joints):
-            known = stream.newest_by_joint
-            previous = max([known[joint] for joint in sample.names if joint in known], default=None)
+        name, stamp, newest = stream.name, sample.stamp, stream.newest
+        previous, joints = newest, sample.names if isinstance(sample, Joints) else None
+        if joints is not None:
+            same = joints == stream.joints
+            previous = stream.joints_stamp if same else _newest_of_joints(stream, joints)
         if previous is not None and stamp <= previous:
             if stamp < previous:
                 detail = f"{(previous - stamp) / 1e6:.3g} ms older than the one before"
-                self._health.drop(port.name, "out of order", detail)
+                self._health.drop(name, "out of order", detail)
                 return
-            if port.periodic and not by_arrival:
-                self._health.drop(port.name, "repeated stamp")
+            if stream.periodic and not by_arrival:
+                self._health.drop(name, "repeated stamp")
                 return
-        if isinstance(sample, Joints):
-            if len(stream.newest_by_joint) > MAX_WAITING:
-                stream.newest_by_joint.clear()
-            stream.newest_by_joint.update(dict.fromkeys(sample.names, stamp))
+        if joints is not None:
+            stream.joints, stream.joints_stamp = joints, stamp
 
         if newest is None or stamp >= newest:
-            if newest is not None and port.periodic:
+            if newest is not None and stream.periodic:
                 self._note_interval(stream, stamp - newest)
             stream.newest, stream.arrival = stamp, arrival
             self._lag = lag = arrival - stamp
             if stream.least_lag is None or lag < stream.least_lag:
                 stream.least_lag = lag
 
-        if port.timing is Timing.FUSED:
+        if stream.fused:
             self._last_fused_arrival = arrival
-            self._newest_fused = max(self._newest_fused, stamp)
-            heapq.heappush(
-                self._waiting, (stamp, stream.rank, next(self._serial), port.name, sample)
-            )
+            if stamp > self._newest_fused:
+                self._newest_fused = stamp
+            heapq.heappush(self._waiting, (stamp, stream.rank, next(self._serial), name, sample))
             self._release_due()
         else:
-            self._deliver(port.name, sample)
+            self._deliver(name, sample)
 
     def _note_interval(self, stream: _Stream, interval: int) -> None:
-        name = stream.port.name
-        record = self._health.inputs[name]
-        record.longest_gap = max(record.longest_gap, interval)
+        if interval > stream.record.longest_gap:
+            stream.record.longest_gap = interval
         if interval > JUMP and interval > 3 * stream.period:
-            self._health.say(
-                f"{name}: gap", f"{name}: a gap of {interval / SECOND:.3g} s in the stamps"
-            )
-        stream.period = min(interval, stream.period * 9 // 8) if stream.period else interval
+            message = f"{stream.name}: a gap of {interval / SECOND:.3g} s in the stamps"
+            self._health.say(f"{stream.name}: gap", message)
+        ceiling = stream.period * 9 // 8
+        stream.period = ceiling if 0 < ceiling < interval else interval
 
     def _release_due(self) -> None:
         """Deliver from the head for as long as no other input is due to send an earlier stamp."""
@@ -224,9 +232,19 @@ class Timeline:
             self._deliver(name, sample)
 
 
-def _is_continuous(step: int, elapsed: int) -> bool:
-    """Whether a step in the stamps is small, or is a pause that the clock saw too."""
-    return abs(step) <= JUMP or (0 < step < LONGEST_PAUSE and abs(step - elapsed) <= JUMP)
+def _is_pause(step: int, elapsed: int) -> bool:
+    """Whether a step in the stamps is one that the clock saw too."""
+    return 0 < step < LONGEST_PAUSE and abs(step - elapsed) <= JUMP
+
+
+def _newest_of_joints(stream: _Stream, names: tuple[str, ...]) -> int | None:
+    """The newest stamp of any of these joints, for a message that names others than the last."""
+    known = stream.newest_by_joint
+    if len(known) > MAX_WAITING:
+        known.clear()
+    if stream.joints_stamp is not None:
+        known.update(dict.fromkeys(stream.joints, stream.joints_stamp))
+    return max([known[joint] for joint in names if joint in known], default=None)
 
 
 class RateLimit:

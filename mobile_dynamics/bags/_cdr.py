@@ -81,6 +81,12 @@ def _read_wrench(data: bytes, position: int, stamp: int, frame: str) -> tuple[Sa
     return samples.Wrench(stamp, frame, values[:3], values[3:]), position + _SIX.size
 
 
+def _read_twist(data: bytes, position: int, stamp: int, frame: str) -> tuple[Sample, int]:
+    position = _to_double(position)
+    values = _SIX.unpack_from(data, position)
+    return samples.Twist(stamp, frame, values[:3], values[3:]), position + _SIX.size
+
+
 def _read_covariance(data: bytes, position: int) -> Array:
     return np.frombuffer(data, "<f8", 36, position).reshape(6, 6).copy()
 
@@ -131,6 +137,7 @@ def _doubles(count: int) -> struct.Struct:
 
 
 _DECODERS: dict[str, Callable[[bytes, int, int, str], tuple[Sample, int]]] = {
+    "geometry_msgs/msg/TwistStamped": _read_twist,
     "geometry_msgs/msg/WrenchStamped": _read_wrench,
     "nav_msgs/msg/Odometry": _read_odometry,
     "sensor_msgs/msg/Imu": _read_imu,

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields
-from functools import cache
+from functools import cache, partial
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,8 +22,10 @@ LONGEST_PAUSE = 300 * SECOND
 LEAP_LEAD = 10 * SECOND
 """How much of a leap passes as ordinary time, so that timeouts still fire."""
 _PROGRESS_EVERY = 2000
+_CORRECTIONS = ("time_offset", "frame_override")
 
-_Listeners = dict[str, list[tuple[Pipeline[Any], str]]]
+_Listeners = dict[str, list[tuple[Pipeline[Any], str, bool]]]
+"""By topic: the pipeline, its input, and whether it corrects that input's stamps or frames."""
 
 
 class Record(NamedTuple):
@@ -33,6 +35,9 @@ class Record(NamedTuple):
     time: int
     sample: Sample
     is_output: bool
+
+
+_record = partial(tuple.__new__, Record)  # Skips a Python call for each message.
 
 
 class Replay:
@@ -96,9 +101,10 @@ class Replay:
             if isinstance(sample, Unreadable):
                 self._reject(topic, sample, now)
                 continue
-            yield Record(topic, now, sample, False)
-            for pipeline, name in listeners[topic]:
-                if results := pipeline.push(name, _copy(sample), now):
+            yield _record((topic, now, sample, False))
+            for pipeline, name, corrects in listeners[topic]:
+                own = _copy(sample) if corrects or sample.stamp <= 0 else sample
+                if results := pipeline.push(name, own, now):
                     yield from self._publish(pipeline, results, now)
         yield from self._pass_time(now, self.end + 1)
         for pipeline in self.pipelines.values():
@@ -126,7 +132,8 @@ class Replay:
         self.sources[pipeline.name] = {name: topics[name] for name in pipeline.topics}
         for name, topic in self.sources[pipeline.name].items():
             listeners = self._output_listeners if topic in self.outputs else self._bag_listeners
-            listeners[topic].append((pipeline, name))
+            corrections = (pipeline.values.get(f"{name}_{key}") for key in _CORRECTIONS)
+            listeners[topic].append((pipeline, name, any(corrections)))
             if ports[name].timing is Timing.LATCHED:
                 self._latched.add(topic)
         names = self._output_topics[pipeline.name] = {}
@@ -160,7 +167,7 @@ class Replay:
         self._bag.require(topic, port.types, purpose)
 
     def _reject(self, topic: str, message: Unreadable, now: int) -> None:
-        for pipeline, name in self._bag_listeners[topic]:
+        for pipeline, name, _ in self._bag_listeners[topic]:
             pipeline.reject(name, message.reason, now)
         warning = f"{topic} has messages that cannot be decoded; they are left out"
         if topic in self._extra and warning not in self._warnings:
@@ -170,8 +177,8 @@ class Replay:
         topics = self._output_topics[source.name]
         for declared, sample in results:
             topic = topics[declared]
-            yield Record(topic, now, sample, True)
-            for pipeline, name in self._output_listeners.get(topic, ()):
+            yield _record((topic, now, sample, True))
+            for pipeline, name, _ in self._output_listeners.get(topic, ()):
                 if more := pipeline.push(name, _copy(sample), now):
                     yield from self._publish(pipeline, more, now)
 

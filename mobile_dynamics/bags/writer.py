@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from mcap.writer import Writer
 
 from mobile_dynamics.bags import _cdr
 from mobile_dynamics.bags._layout import METADATA
+from mobile_dynamics.bags._mcap_writer import McapWriter
 from mobile_dynamics.bags._types import typestore
 from mobile_dynamics.errors import BagError, suggest
 from mobile_dynamics.pipelines.samples import Sample
@@ -24,7 +24,6 @@ class _Channel:
     id: int
     type: str
     qos: str
-    count: int = 0
     encode: Callable[[Sample], bytes] | None = None
 
 
@@ -42,11 +41,9 @@ class BagWriter:
         self.path.mkdir(parents=True, exist_ok=True)
         self._name = f"{self.path.resolve().name}_0.mcap"
         self._file = (self.path / self._name).open("xb")
-        self._writer = Writer(self._file)
-        self._writer.start("ros2", "mobile_dynamics")
+        self._writer = McapWriter(self._file)
         self._schemas: dict[str, int] = {}
         self._channels: dict[str, _Channel] = {}
-        self._first, self._last = 2**63 - 1, 0
 
     def __enter__(self) -> "BagWriter":
         return self
@@ -65,11 +62,10 @@ class BagWriter:
             raise BagError(f"{type_name} is not a built-in type; {suggest(type_name, store.types)}")
         if type_name not in self._schemas:
             text, _ = store.generate_msgdef(type_name, ros_version=2)
-            schema = self._writer.register_schema(type_name, "ros2msg", text.encode())
-            self._schemas[type_name] = schema
+            self._schemas[type_name] = self._writer.add_schema(type_name, text)
         qos = _qos(latched)
-        key = self._writer.register_channel(
-            name, "cdr", self._schemas[type_name], {"offered_qos_profiles": qos}
+        key = self._writer.add_channel(
+            name, self._schemas[type_name], {"offered_qos_profiles": qos}
         )
         self._channels[name] = _Channel(key, type_name, qos)
 
@@ -77,35 +73,29 @@ class BagWriter:
         channel = self._channels[name]
         if channel.encode is None:
             channel.encode = _cdr.encoder(channel.type)
-        self.write_raw(name, time, channel.encode(sample))
+        self._writer.add_message(channel.id, time, channel.encode(sample))
 
     def write_raw(self, name: str, time: int, data: bytes) -> None:
         """Write a message that is already serialised as CDR."""
-        channel = self._channels[name]
-        self._writer.add_message(channel.id, time, data, time)
-        channel.count += 1
-        if time < self._first:
-            self._first = time
-        if time > self._last:
-            self._last = time
+        self._writer.add_message(self._channels[name].id, time, data)
 
     def close(self) -> None:
         if self._file.closed:
             return
+        self._writer.flush()
         metadata = self._metadata()
-        self._writer.add_metadata("rosbag2", {"serialized_metadata": _yaml(metadata)})
-        self._writer.finish()
+        self._writer.finish("rosbag2", {"serialized_metadata": _yaml(metadata)})
         self._file.close()
         (self.path / METADATA).write_text(_yaml({"rosbag2_bagfile_information": metadata}), "utf-8")
 
     def _metadata(self) -> dict[str, Any]:
-        first = int(min(self._first, self._last))
+        first, last, counts = int(self._writer.first), int(self._writer.last), self._writer.counts
 
         def extent() -> dict[str, Any]:
             return {
                 "starting_time": {"nanoseconds_since_epoch": first},
-                "duration": {"nanoseconds": int(self._last) - first},
-                "message_count": sum(channel.count for channel in self._channels.values()),
+                "duration": {"nanoseconds": last - first},
+                "message_count": counts.total(),
             }
 
         topics = [
@@ -116,7 +106,7 @@ class BagWriter:
                     "serialization_format": "cdr",
                     "offered_qos_profiles": channel.qos,
                 },
-                "message_count": channel.count,
+                "message_count": counts[channel.id],
             }
             for name, channel in self._channels.items()
         ]

@@ -1,8 +1,13 @@
 """What is written, as two other readers see it."""
 
+import struct
+
 import pytest
 import yaml
+import zstandard
+from mcap.data_stream import ReadDataStream
 from mcap.reader import make_reader
+from mcap.records import Chunk, MessageIndex
 from replaying import write_bag
 from rosbags.highlevel import AnyReader
 from rosbags.interfaces import QosDurability
@@ -53,6 +58,27 @@ def test_the_file_alone_tells_its_qos_and_passes_its_checksums(tmp_path):
         (_, channel, _), *others = reader.iter_messages()
     assert yaml.safe_load(channel.metadata["offered_qos_profiles"])[0]["durability"] == 1
     assert len(others) == 3
+
+
+def test_both_readers_find_every_message_of_many_chunks(tmp_path):
+    texts = [(time, samples.Text(0, "", f"{time:050000}")) for time in range(5, 105)]
+    kind = "std_msgs/msg/String"
+    folder = write_bag(tmp_path / "bag", {"/odd": (kind, texts[::2]), "/even": (kind, texts[1::2])})
+    with AnyReader([folder / "bag_0.mcap"]) as reader:
+        assert [time for _, time, _ in reader.messages()] == list(range(5, 105))
+    with (folder / "bag_0.mcap").open("rb") as file:
+        reader = make_reader(file, validate_crcs=True)
+        even = [message.log_time for *_, message in reader.iter_messages(["/even"])]
+        chunks = reader.get_summary().chunk_indexes
+        # rosbag2 finds each message by this index, which neither reader above consults.
+        file.seek(chunks[1].chunk_start_offset + 9)
+        chunk = Chunk.read(ReadDataStream(file))
+        file.seek(chunks[1].message_index_offsets[2] + 9)
+        index = MessageIndex.read(ReadDataStream(file))
+    content = zstandard.decompress(chunk.data)
+    assert even == list(range(6, 105, 2)) and len(chunks) > 3 and index.records
+    for time, offset in index.records:
+        assert struct.unpack_from("<B8xH4xQ", content, offset) == (5, 2, time)
 
 
 def test_rclpy_decodes_it(tmp_path):

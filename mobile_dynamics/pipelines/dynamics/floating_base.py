@@ -40,6 +40,8 @@ class FloatingBase:
         }
         self._pose_mount = mount_pose(settings.pose_mount)
         self.imu = ImuInput(settings)
+        self._imu_silent_since: int | None = None
+        self._coasted_to: int | None = None
         self.reset()
         self.update(settings)
 
@@ -121,8 +123,7 @@ class FloatingBase:
         self._checks = ImuChecks(settings, self._health)
         self._wheel_checks = WheelChecks(settings, self._health)
         self._report = FilterReport(self._filter, self._health)
-        self._imu_silent_since: int | None = None
-        self._coasted_to: int | None = None
+        self._imu_silent_since = self._coasted_to = None
         self._odom_stamp = 0
 
     def _remount(self, frame: str, mount: Array) -> None:

@@ -72,7 +72,7 @@ def read_table(
         columns: dict[str, list[float]] = {name: [] for name in wanted}
         rows = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
         for row in rows:
-            if not "".join(row).strip() or row[0].startswith("#"):
+            if not "".join(row).strip() or row[0].startswith("# "):
                 continue
             place = f"line {start + rows.line_num}"
             if "".join(row[len(header) :]).strip():

@@ -50,6 +50,7 @@ def test_an_optional_column_may_be_absent_or_have_holes(saved):
         ("a,c\n1,2\n", "columns a, b"),
         ("a,b\n1,fast\n", "line 2: b is 'fast'"),
         ("a,b\n1,nan\n", "finite"),
+        ("a,b\n#N/A,1\n", "line 2: a is .#N/A"),
         ("a,b\n1\n", "line 2: b is ''"),
         ("a,b\n1,5,2\n", "line 2 has 3 cells"),
         ("a,b,B\n1,2,3\n", "b is given twice"),

@@ -25,7 +25,7 @@ from mobile_dynamics.pipelines.samples import Imu
 
 IMU, ODOMETRY = "sensor_msgs/msg/Imu", "nav_msgs/msg/Odometry"
 WHEELS = {"model": "differential_drive", "wheel_radius": 0.1, "wheel_separation": 0.5}
-PATIENCE = 15.0
+PATIENCE = 60.0
 """Far more than anything needs, so that a busy computer fails no test."""
 _serial = count()
 

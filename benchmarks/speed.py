@@ -1,0 +1,48 @@
+"""Measures speed, and rewrites the tables of docs/speed.md."""
+
+import os
+import platform
+import re
+from importlib import import_module
+from pathlib import Path
+
+import click
+
+from benchmarks.tables import Row, markdown, rewrite
+from mobile_dynamics._process import use_one_blas_thread
+
+GROUPS = ("nodes", "replay", "rollout", "robot", "startup")
+HEADER = ("Work", "Ours", "Baseline, same run", "Ratio", "Target", "Met")
+
+
+@click.command()
+@click.argument("groups", nargs=-1, type=click.Choice(GROUPS))
+@click.option(
+    "--quick", is_flag=True, help="Small sizes and one repeat; the docs stay as they are."
+)
+def main(groups: tuple[str, ...], quick: bool) -> None:
+    """Measure GROUPS (default: all), each beside its baseline."""
+    use_one_blas_thread()
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    os.environ["ROS_DOMAIN_ID"] = str(1 + os.getpid() % 100)
+    for group in groups or GROUPS:
+        rows = import_module(f"benchmarks.speed_{group}").measure(quick)
+        table = f"{markdown(HEADER, map(_cells, rows))}\n\n{_machine()}"
+        click.echo(f"{table}\n")
+        if not quick:
+            rewrite("speed.md", group, table)
+
+
+def _cells(row: Row) -> tuple[str, ...]:
+    met = "" if row.met is None else "yes" if row.met else "**no**"
+    return row.work, row.ours, row.baseline, row.result, row.target, met
+
+
+def _machine() -> str:
+    found = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    processor = found[1] if found else platform.machine()
+    return f"Measured on {os.cpu_count()} cores of {processor}, Python {platform.python_version()}."
+
+
+if __name__ == "__main__":
+    main()

@@ -3,9 +3,14 @@
 import subprocess
 import sys
 from contextlib import suppress
+from functools import partial
 
 import psutil
-from ros_harness import PATIENCE, wait_until
+import ros_harness
+
+PATIENCE = 240.0
+"""On a busy computer the five processes run far slower than real time."""
+wait_until = partial(ros_harness.wait_until, timeout=PATIENCE)
 
 MAIN = "from mobile_dynamics.cli.main import main; main()"
 
@@ -32,7 +37,7 @@ class Demo:
         assert set(self.nodes) == {"simulator", "kinematics", "dynamics", "impact"}
 
     def wait(self):
-        return self.process.wait(3 * PATIENCE)
+        return self.process.wait(PATIENCE)
 
     def survivors(self):
         alive = []

@@ -10,8 +10,7 @@ import pytest
 pytest.importorskip("rclpy")
 pytest.importorskip("pinocchio")
 
-from ros_harness import wait_until
-from running_demo import Demo
+from running_demo import Demo, wait_until
 
 from mobile_dynamics.bags import Bag
 

@@ -15,11 +15,13 @@ from mobile_dynamics.bags import Bag, Replay
 from mobile_dynamics.multibody import Robot
 from mobile_dynamics.pipelines.parameter_file import read_parameter_file
 from mobile_dynamics.pipelines.samples import SECOND, Array
+from mobile_dynamics.validation.calibration.inertia import calibrate_inertia
 
 LOADED = 200.0
 """The load (N) above which the humanoid stands on a sole."""
 AROUND_A_HIT = 0.1
 """The time (s) on each side of a contact that does not count as away from it."""
+FITTED = 7.0
 FIXED_BASE = {"imu_topic": "", "odom_topic": "", "twist_topic": ""}
 
 
@@ -100,6 +102,13 @@ def plain_rnea_torque_errors(data: Path) -> Array:
     return np.sqrt(np.mean(errors**2, axis=0))
 
 
+def calibrated_torque_errors(data: Path) -> Array:
+    """The errors after `FITTED` seconds, with the calibration from the time before."""
+    folder = data / "panda"
+    fit = calibrate_inertia(folder / "excitation", urdf=folder / "panda.urdf", end=FITTED)
+    return torque_errors(data, FITTED, **fit.parameters)
+
+
 def _row(work: str, ours: float, name: str, baseline: float, limit: float, unit: str) -> Row:
     return Row(
         work,
@@ -120,4 +129,10 @@ def measure(data: Path) -> list[Row]:
         rows.append(_row(work, ours, "joints alone", alone, 0.015, "m/s"))
     worst, plain = torque_errors(data).max(), plain_rnea_torque_errors(data).max()
     work, peer = "panda: RMS torque error, worst joint", "RNEA, causal 10 Hz acceleration"
-    return [*rows, _row(work, worst, peer, plain, 1.1, "N m")]
+    rows.append(_row(work, worst, peer, plain, 1.1, "N m"))
+    worst, nominal = calibrated_torque_errors(data).max(), torque_errors(data, FITTED).max()
+    work = f"panda: the same after `calibrate inertia` on the first {FITTED:g} s, on the rest"
+    return [
+        *rows,
+        replace(_row(work, worst, "the URDF", nominal, nominal, "N m"), target="below the URDF"),
+    ]

@@ -1,7 +1,6 @@
 """Inverse dynamics on a moving base: the joints' efforts, and the arm's reaction on the base."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -45,7 +44,9 @@ class JointLoads:
             for joint in model.children[self._body]
             if tip == self._body or joint in model.supports[tip]
         ]
-        self._via_root = self._body != _ROOT and (tip == self._body or not self._branches)
+        self._via_root = tip == self._body or not self._branches
+        self._T_body_base = model.frames[self._base].placement.copy()
+        self._adjoint: Array = self._T_body_base.action
 
     def loads(self, base: BaseMotion | None, joints: JointMotion) -> Loads:
         """With no `base`, the URDF's root is fixed, with its z axis up."""
@@ -55,38 +56,37 @@ class JointLoads:
         a = np.concatenate((_AT_REST, joints.acceleration))
         if robot.mimics:
             q, v, a = robot.model_q(q), robot.model_v(v), robot.model_v(a)
-        pin.forwardKinematics(model, data, q, v, a)
-        T_root_base = pin.updateFramePlacement(model, data, self._base)
         if base is None:
             a[:6] = -self._gravity
         else:
-            v[:6], a[:6] = self._root_motion(base, T_root_base)
+            v[:6], a[:6] = self._root_motion(base, q, v, a)
 
-        tau = np.array(pin.rnea(model, data, q, v, a))
-        needed = pin.Force.Zero()
+        tau = pin.rnea(model, data, q, v, a).copy()
+        on_arm = pin.Force.Zero()
         for joint in self._branches:
-            needed += data.oMi[joint].act(data.f[joint])
+            on_arm += data.liMi[joint].act(data.f[joint])
         if base is not None and self._body != _ROOT:
             # RNEA holds the robot up by its root, and here the base is what does that.
             support = pin.Force(tau[:6])
             if self._via_root:
-                needed += support - data.oMi[self._body].act(data.f[self._body])
-            jacobian = pin.computeFrameJacobian(model, data, q, self._base, pin.WORLD)
-            tau -= support.vector @ jacobian
+                on_arm += data.oMi[self._body].actInv(support) - data.f[self._body]
+            tau -= support.vector @ pin.computeFrameJacobian(model, data, q, self._base, pin.WORLD)
         efforts = tau @ robot.coupling if robot.mimics else tau
-        return Loads(efforts[6:], -T_root_base.actInv(needed).vector)
+        return Loads(efforts[6:], -self._T_body_base.actInv(on_arm).vector)
 
-    def _root_motion(self, base: BaseMotion, T_root_base: Any) -> tuple[Array, Array]:
+    def _root_motion(self, base: BaseMotion, q: Array, v: Array, a: Array) -> tuple[Array, Array]:
         """The root's twist and acceleration that give the base the measured ones."""
+        model, data, adjoint = self._model, self._data, self._adjoint
         twist, acceleration = base.twist, base.acceleration.copy()
         acceleration[:3] += base.gravity * base.pose[2, :3]
         if self._body != _ROOT:
-            relative = pin.getFrameVelocity(self._model, self._data, self._base)
-            acceleration -= pin.getFrameAcceleration(self._model, self._data, self._base).vector
+            pin.forwardKinematics(model, data, q, v, a)
+            adjoint = pin.updateFramePlacement(model, data, self._base).action
+            relative = pin.getFrameVelocity(model, data, self._base)
+            acceleration -= pin.getFrameAcceleration(model, data, self._base).vector
             acceleration -= pin.Motion(twist).cross(relative).vector
             twist = twist - relative.vector
-        adjoint = T_root_base.action
-        return adjoint @ twist, adjoint @ acceleration
+        return adjoint.dot(twist), adjoint.dot(acceleration)
 
 
 _AT_REST = np.zeros(6)

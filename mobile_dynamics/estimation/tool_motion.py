@@ -41,55 +41,55 @@ class ToolMotion:
 
 
 class ToolKinematics:
-    """V_tool = Ad(T_base_tool)⁻¹ V_base + J(q) q̇, for a base and a tool anywhere on the tree.
+    """V_tool = Ad(T_base_tool)⁻¹ V_base + J(q) q̇, for a base and a tool anywhere on the tree."""
 
-    The noises are the standard deviations of each joint's position and velocity.
-    """
-
-    def __init__(
-        self,
-        robot: Robot,
-        base: BaseMount,
-        tool: str,
-        position_noise: float = 0.0,
-        velocity_noise: float = 0.0,
-    ) -> None:
+    def __init__(self, robot: Robot, base: BaseMount, tool: str) -> None:
         self._robot, self._model = robot, robot.model.copy()
         self._base, self._tool = base.add_to(self._model, robot), robot.frame_id(tool)
         self._data = self._model.createData()
-        self._noises = position_noise, velocity_noise
+        self._base_moves = bool(robot.chain(base.link))
+        self._T_root_base = self._model.frames[self._base].placement.copy()
         self.joint_names = robot.chain(tool, base.link)
         """The joints between the base and the tool. No other joint has any effect."""
 
-    def motion(self, base: BaseMotion, joints: JointMotion) -> ToolMotion:
-        """`joints` holds every joint of the robot, in its order."""
+    def motion(
+        self,
+        base: BaseMotion,
+        joints: JointMotion,
+        position_noise: float = 0.0,
+        velocity_noise: float = 0.0,
+    ) -> ToolMotion:
+        """`joints` holds every joint of the robot. The noises are each one's standard deviation."""
         model, data, robot = self._model, self._data, self._robot
-        q = robot.model_q(joints.position)
-        pin.forwardKinematics(model, data, q, robot.model_v(joints.velocity))
-        T_root_base = pin.updateFramePlacement(model, data, self._base)
+        q, v = joints.position, joints.velocity
+        if robot.mimics:
+            q, v = robot.model_q(q), robot.model_v(v)
+        pin.forwardKinematics(model, data, q, v)
+        # Pinocchio's twists are against the root, so the root's own motion is the rest.
+        T_root_base, root_twist = self._T_root_base, base.twist
+        if self._base_moves:
+            T_root_base = pin.updateFramePlacement(model, data, self._base)
+            root_twist = base.twist - pin.getFrameVelocity(model, data, self._base).vector
         T_base_tool = T_root_base.actInv(pin.updateFramePlacement(model, data, self._tool))
         to_tool = T_base_tool.toActionMatrixInverse()
+        twist = to_tool.dot(root_twist) + pin.getFrameVelocity(model, data, self._tool).vector
 
-        # Both of Pinocchio's twists are against the root, so the root's own motion is the rest.
-        root_twist = base.twist - pin.getFrameVelocity(model, data, self._base).vector
-        twist = to_tool @ root_twist + pin.getFrameVelocity(model, data, self._tool).vector
-
-        pose = base.pose @ T_base_tool.homogeneous
-        rotation = pose[:3, :3]
+        pose = base.pose.dot(T_base_tool.homogeneous)
+        rotation, position = pose[:3, :3], pose[:3, 3]
         pose_covariance = twist_covariance = None
         if base.pose_covariance is not None:
-            shift = _shift(pose[:3, 3] - base.pose[:3, 3])
-            pose_covariance = shift @ base.pose_covariance @ shift.T
+            shift = _shift(position - base.pose[:3, 3])
+            pose_covariance = shift.dot(base.pose_covariance).dot(shift.T)
         if base.twist_covariance is not None:
-            twist_covariance = to_tool @ base.twist_covariance @ to_tool.T
-        if any(self._noises):
+            twist_covariance = to_tool.dot(base.twist_covariance).dot(to_tool.T)
+        if position_noise or velocity_noise:
             jacobian = self._jacobian(q, self._tool) - to_tool @ self._jacobian(q, self._base)
             in_odom = np.vstack((rotation @ jacobian[:3], rotation @ jacobian[3:]))
-            pose_covariance = _with_noise(pose_covariance, in_odom * self._noises[0])
-            twist_covariance = _with_noise(twist_covariance, jacobian * self._noises[1])
+            pose_covariance = _with_noise(pose_covariance, in_odom * position_noise)
+            twist_covariance = _with_noise(twist_covariance, jacobian * velocity_noise)
 
-        point_twist = (twist.reshape(2, 3) @ rotation.T).ravel()
-        spatial_twist = _shift(-pose[:3, 3]) @ point_twist
+        point_twist = twist.reshape(2, 3).dot(rotation.T).ravel()
+        spatial_twist = _shift(-position).dot(point_twist)
         return ToolMotion(
             pose, twist, point_twist, spatial_twist, pose_covariance, twist_covariance
         )

@@ -82,6 +82,8 @@ def prepare(text: str, mimic: bool = True) -> Urdf:
 def _parse(text: str) -> Element:
     if len(text) > MAX_URDF_BYTES:
         raise ModelError(f"it is larger than the limit of {MAX_URDF_BYTES:,} bytes")
+    if not text.strip():
+        raise ModelError("it is empty")
     if has_macros(text):
         raise ModelError("it holds xacro macros; expand them, or load it from its file")
     # Without namespaces, as in urdfdom: Gazebo tags often have a prefix that nothing declares.

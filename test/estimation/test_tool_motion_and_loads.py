@@ -72,8 +72,8 @@ def test_the_covariances_are_those_of_sampled_errors(fixed, floating):
     base, joints = measured(
         floating, "head", *state, pose_covariance=covariance, twist_covariance=covariance
     )
-    kinematics = ToolKinematics(fixed, on("head"), "tool", noise, noise)
-    mean, pose_errors, twist_errors = kinematics.motion(base, joints), [], []
+    kinematics = ToolKinematics(fixed, on("head"), "tool")
+    mean, pose_errors, twist_errors = kinematics.motion(base, joints, noise, noise), [], []
     for _ in range(1500):
         error, slip = spread @ rng.normal(size=6), noise * rng.normal(size=fixed.nv)
         pose = base.pose.copy()

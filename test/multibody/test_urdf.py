@@ -56,7 +56,7 @@ def mimicking(leader):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("", "not valid XML"),
+        ("", "is empty"),
         (GOOD[:-30], "not valid XML.*line"),
         ("<sdf/>", "<sdf>; expected <robot>"),
         (urdf(), "0 links"),

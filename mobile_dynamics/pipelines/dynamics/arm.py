@@ -92,6 +92,10 @@ class Arm:
         self._first_stamp: int | None = None
         self._reports = RateLimit(_REPORT_RATE)
 
+    def update(self, settings: ArmSettings) -> None:
+        """Adopt changed live parameters."""
+        self._settings = settings
+
     def describe(self, sample: Text) -> None:
         """Take a `robot_description`."""
         if self._source.receive(sample):
@@ -129,7 +133,7 @@ class Arm:
         joints = self._tracker.state(self._names, stamp)
         results: Results = []
         if not _TOOL_TOPICS.isdisjoint(wanted):
-            results += model.tool(stamp, base, joints)
+            results += model.tool(stamp, base, joints, self._settings)
         heard = len(unknown) < len(self._names)
         if model.has_loads and heard and not _LOAD_TOPICS.isdisjoint(wanted):
             results += model.loads(stamp, base, joints, unknown)

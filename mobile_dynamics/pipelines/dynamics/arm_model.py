@@ -62,8 +62,7 @@ class ArmModel:
         robot, mount = calibrated.robot, BaseMount(link, T_link_base)
         self._odom, self._tool = odom, settings.tool_frame_id.lstrip("/")
         self._joint_names, self._friction = robot.joint_names, calibrated.friction
-        noises = settings.joint_position_noise, settings.joint_velocity_noise
-        self._kinematics = ToolKinematics(robot, mount, self._tool, *noises) if self._tool else None
+        self._kinematics = ToolKinematics(robot, mount, self._tool) if self._tool else None
         self._loads = JointLoads(robot, mount, self._tool)
         self._massless = frozenset(robot.massless_joints)
         self.chain = self._kinematics.joint_names if self._kinematics else ()
@@ -73,10 +72,13 @@ class ArmModel:
         """The joints whose position the efforts of further joints depend on."""
         self.has_loads = not self._massless.issuperset(self.chain or robot.joint_names)
 
-    def tool(self, stamp: int, base: BaseMotion | None, joints: JointMotion) -> Results:
+    def tool(
+        self, stamp: int, base: BaseMotion | None, joints: JointMotion, settings: ArmSettings
+    ) -> Results:
         if self._kinematics is None:
             return []
-        motion = self._kinematics.motion(base or _FIXED, joints)
+        noises = settings.joint_position_noise, settings.joint_velocity_noise
+        motion = self._kinematics.motion(base or _FIXED, joints, *noises)
         rows = motion.pose[:3].tolist()
         odometry = Odometry(
             stamp,

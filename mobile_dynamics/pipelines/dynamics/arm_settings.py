@@ -44,6 +44,7 @@ class ArmSettings(UrdfSettings, OdomFrameSettings):
         unit="rad or m",
         minimum=0.0,
         maximum=10.0,
+        live=True,
     )
     joint_velocity_noise: float = parameter(
         0.0,
@@ -52,6 +53,7 @@ class ArmSettings(UrdfSettings, OdomFrameSettings):
         unit="rad/s or m/s",
         minimum=0.0,
         maximum=100.0,
+        live=True,
     )
     calibrated_joints: tuple[str, ...] | None = parameter(
         None,

@@ -186,6 +186,17 @@ def test_a_tool_that_is_fixed_to_a_base_without_joints_needs_no_joint_states():
     assert rig.topics == TOOL_TOPICS
 
 
+def test_joint_noise_can_be_changed_while_running():
+    rig = Rig(pendulum())
+    rig.joints(0, ["hinge"], [0.0], [0.0])
+    rig.pipeline.update({"joint_position_noise": 0.1, "joint_velocity_noise": 0.2})
+    rig.joints(10, ["hinge"], [0.0], [0.0])
+    before, after = rig.out("~/tool_odom")
+    assert before.pose_covariance is None
+    assert np.diag(after.pose_covariance) == pytest.approx([0, 0, 0.01, 0, 0.01, 0])
+    assert np.diag(after.twist_covariance) == pytest.approx([0, 0, 0.04, 0, 0.04, 0])
+
+
 def test_only_what_is_wanted_comes_out_and_trouble_is_still_named():
     rig = Rig(manipulator())
     rig.pipeline.wanted = {"~/tool_twist"}

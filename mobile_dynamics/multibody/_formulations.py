@@ -1,9 +1,8 @@
-"""Closed chains in the tree's coordinates: by multipliers, by partitioning and by penalty."""
+"""Closed chains in the tree's coordinates: what all formulations share, multipliers and penalty."""
 
 from abc import ABC, abstractmethod
 
 import numpy as np
-from scipy.linalg import qr
 from scipy.linalg.lapack import dgesdd, dgesv
 
 from mobile_dynamics.multibody._arrays import Array
@@ -16,7 +15,7 @@ class Formulation(ABC):
     """Each evaluation is `load`, and then `rate`; the attributes tell of the last one."""
 
     tolerance = 1e-10
-    """The integrator's default."""
+    """The integrator's. A caller may set another before `start`."""
     exact = True
     """Whether the loops are meant to stay closed."""
     stored_energy = 0.0
@@ -28,7 +27,8 @@ class Formulation(ABC):
 
     def start(self, q: Array, v: Array) -> Array:
         """The state for a configuration and a velocity."""
-        self._linkage.require_inertia(q, self._linkage.free_motions(q, self._rank))
+        linkage = self._linkage
+        linkage.require_inertia(q, linkage.free_motions(q, self._rank if self.exact else 0))
         return np.concatenate([q, v])
 
     def load(self, state: Array) -> tuple[Array, Array]:
@@ -73,73 +73,6 @@ class Multipliers(Formulation):
         return self._derivative(acceleration)
 
 
-class Partition(Formulation):
-    """Only the independent coordinates obey the dynamics; the loops give the dependent ones.
-
-    The state carries the dependent coordinates too, but only as the first guess for Newton's
-    method. That keeps the derivative a pure function of the state, and the linkage on its branch.
-    """
-
-    def start(self, q: Array, v: Array) -> Array:
-        self._choose(self._best(self._linkage.closure(q)[1]))
-        return super().start(q, v)
-
-    def load(self, state: Array) -> tuple[Array, Array]:
-        q, v = state[: self._nq].copy(), state[self._nq :].copy()
-        dependent, places = self._dependent, self._dependent + (self._nq - len(v))
-        rounding = 1e-13 + 1e-15 * abs(q).max()
-        for _ in range(12):
-            phi, jacobian = self._linkage.closure(q)
-            rows = independent_rows(jacobian, self._rank)
-            reduced = rows @ jacobian
-            step = solve(reduced[:, dependent], rows @ phi)
-            if not rounding < abs(step).max() < 1e3:
-                break
-            q[places] -= step
-        self._failed = not abs(step).max() < 1e4 * rounding
-        v[dependent] -= solve(reduced[:, dependent], reduced @ v)
-        self._q, self._v, self._rows = q, np.nan_to_num(v) if self._failed else v, rows
-        return self._q, self._v
-
-    def rate(self, efforts: Array) -> Array:
-        if self._failed:  # The integrator takes a shorter step.
-            return np.full(self._nq + len(self._v), np.nan)
-        mass, bias, self.phi, jacobian, convective = self._linkage.terms(self._q, self._v)
-        dependent, independent = self._dependent, self._independent
-        reduced = self._rows @ jacobian
-        square = reduced[:, dependent]
-        self._motions[dependent] = -solve(square, reduced[:, independent])
-        acceleration = np.zeros(len(bias))
-        acceleration[dependent] = -solve(square, self._rows @ convective)
-        motions, force = self._motions, efforts - bias
-        acceleration += motions @ solve(
-            motions.T @ mass @ motions, (force - mass @ acceleration) @ motions
-        )
-        self.multipliers = solve(square.T, (mass @ acceleration - force)[dependent]) @ self._rows
-        return self._derivative(acceleration)
-
-    def revise(self, state: Array) -> Array | None:
-        q, v = self.load(state)
-        jacobian = self._linkage.closure(q)[1]
-        best = self._best(jacobian)
-        scaled = self._rows @ jacobian * self._linkage.units
-        volumes = [abs(np.linalg.det(scaled[:, columns])) for columns in (self._dependent, best)]
-        if volumes[0] > 0.7 * volumes[1] and abs(q - state[: self._nq]).max() < 1e-4:
-            return None
-        self._choose(best)
-        return np.concatenate([q, v])
-
-    def _best(self, jacobian: Array) -> Array:
-        scaled = jacobian * (self._linkage.units * self._linkage.in_loop)
-        return np.sort(qr(scaled, mode="r", pivoting=True)[1][: self._rank])
-
-    def _choose(self, dependent: Array) -> None:
-        size = self._linkage.robot.nv
-        self._dependent = dependent.astype(int)
-        self._independent = np.setdiff1d(np.arange(size), self._dependent)
-        self._motions = np.eye(size)[:, self._independent]
-
-
 class Penalty(Formulation):
     """A spring and a damper across each loop. A weld's turn by 1 rad counts as the loop's size."""
 
@@ -151,19 +84,17 @@ class Penalty(Formulation):
         self._given = stiffness
 
     def start(self, q: Array, v: Array) -> Array:
-        linkage = self._linkage
-        linkage.require_inertia(q, np.eye(len(v)))
-        mass = linkage.terms(q, v)[0]
+        linkage, state = self._linkage, super().start(q, v)
         sizes = linkage.sizes[linkage.selection.argmax(axis=1) // 6]
         # The spring is sized for the heaviest joint, and rings far faster than the linkage moves.
-        inertia = (np.diag(mass) * linkage.units**2)[linkage.in_loop].max()
+        inertia = (np.diag(linkage.terms(q, v)[0]) * linkage.units**2)[linkage.in_loop].max()
         falling = np.sqrt(np.linalg.norm(linkage.robot.gravity) / sizes)
         pace = np.maximum(falling, max(np.abs(v / linkage.units)[linkage.in_loop].max(), 3.0))
         self._spring = inertia * (_SEPARATION * pace) ** 2
         if self._given is not None:
             self._spring = self._given * sizes**2
         self._damper = np.sqrt(self._spring * inertia) / 2
-        return np.concatenate([q, v])
+        return state
 
     def rate(self, efforts: Array) -> Array:
         mass, bias, self.phi, jacobian, _ = self._linkage.terms(self._q, self._v)

@@ -85,11 +85,12 @@ class Linkage:
     def q_rate(self, q: Array, v: Array) -> Array:
         return np.concatenate([pose_rate(q[:7], v[:6]), v[6:]]) if self.base else v
 
+    def strengths(self, q: Array) -> Array:
+        """The singular values of the constraints, the largest first."""
+        return np.linalg.svd(self.closure(q)[1] * self.units, compute_uv=False)
+
     def rank(self, q: Array) -> int:
-        if not self.loops:
-            return 0
-        strengths = np.linalg.svd(self.closure(q)[1] * self.units, compute_uv=False)
-        return int((strengths > RANK_TOLERANCE).sum())
+        return int((self.strengths(q) > RANK_TOLERANCE).sum()) if self.loops else 0
 
     def free_motions(self, q: Array, rank: int) -> Array:
         """An orthonormal basis (nv, degrees of freedom) of the velocities that the loops allow."""

@@ -8,15 +8,17 @@ import numpy as np
 from mobile_dynamics.errors import InputError, SolverError, suggest
 from mobile_dynamics.multibody._arrays import Array, positive
 from mobile_dynamics.multibody._assembly import describe_gap
-from mobile_dynamics.multibody._formulations import Formulation, Multipliers, Partition, Penalty
+from mobile_dynamics.multibody._formulations import Formulation, Multipliers, Penalty
 from mobile_dynamics.multibody._linkage import Linkage
 from mobile_dynamics.multibody._maximal import Maximal
+from mobile_dynamics.multibody._partition import Partition
 from mobile_dynamics.multibody._stepping import Stepper
 from mobile_dynamics.multibody.flexible_joint import FlexibleJoint
 from mobile_dynamics.multibody.motion import Motion
 
 METHODS = ("multipliers", "partition", "penalty", "maximal")
 _TORN = 0.05
+_NEARLY_SINGULAR = 0.04
 
 EffortFunction = Callable[[float, Array, Array], Array]
 
@@ -84,6 +86,12 @@ class Drives:
 
 
 class MechanismRun:
+    """The stepper of a mechanism, and its motion at any times.
+
+    Where branches cross, as in a flat parallelogram, the least drift would steer the linkage onto
+    the other branch. So partitioning, which has no drift, takes over near such poses.
+    """
+
     def __init__(
         self,
         linkage: Linkage,
@@ -91,16 +99,16 @@ class MechanismRun:
         drives: Drives,
         start: tuple[float, Array, Array],
         freedoms: int,
-        tolerance: float,
         end: float,
     ) -> None:
         time, q, v = start
         self._linkage, self._formulation, self._drives = linkage, formulation, drives
-        self._freedoms = freedoms
+        self._freedoms, self._rank = freedoms, linkage.robot.nv - freedoms
+        self._chosen = formulation
         own = formulation.start(q, v)
         self._split = len(own)
         state = np.concatenate([own, drives.start(q, v)])
-        self.stepper = Stepper(self._rate, time, state, tolerance, end, self._revise)
+        self.stepper = Stepper(self._rate, time, state, formulation.tolerance, end, self._revise)
 
     def motion(self, times: Array) -> Motion:
         columns: dict[str, Array] = {}
@@ -141,13 +149,16 @@ class MechanismRun:
             "motor_q": motors[:count],
             "motor_v": motors[count:-1],
         }
-        reactions = formulation.joint_reactions()
+        if formulation is not self._chosen:
+            self._chosen.load(self._chosen.start(q, v))
+            self._chosen.rate(self._efforts)
+        reactions = self._chosen.joint_reactions()
         return row if reactions is None else row | {"reactions": reactions}
 
     def _rate(self, time: float, state: Array) -> Array:
         self._q, self._v = self._formulation.load(state[: self._split])
-        efforts, motors = self._drives.act(time, self._q, self._v, state[self._split :])
-        own = self._formulation.rate(efforts)
+        self._efforts, motors = self._drives.act(time, self._q, self._v, state[self._split :])
+        own = self._formulation.rate(self._efforts)
         motors[-1] += self._formulation.power
         return np.concatenate([own, motors])
 
@@ -159,5 +170,24 @@ class MechanismRun:
                 f"{describe_gap(self._linkage, formulation.phi)}; the linkage jams or is singular "
                 "there, or the tolerance is too loose"
             )
-        revised = formulation.revise(state[: self._split])
-        return None if revised is None else np.concatenate([revised, state[self._split :]])
+        own, motors = state[: self._split], state[self._split :]
+        revised = self._hand_over(own)
+        if revised is None:
+            revised = formulation.revise(own)
+        return None if revised is None else np.concatenate([revised, motors])
+
+    def _hand_over(self, own: Array) -> Array | None:
+        """The state in the other formulation, when it is time to change."""
+        if not self._rank or not isinstance(self._chosen, Multipliers | Maximal):
+            return None
+        q, v = self._formulation.load(own)
+        weakest = self._linkage.strengths(q)[self._rank - 1]
+        if self._formulation is self._chosen and weakest < _NEARLY_SINGULAR:
+            self._formulation = Partition(self._linkage, self._rank)
+        elif self._formulation is not self._chosen and weakest > 2 * _NEARLY_SINGULAR:
+            self._formulation = self._chosen
+        else:
+            return None
+        own = self._formulation.start(q, v)
+        self._split = len(own)
+        return own

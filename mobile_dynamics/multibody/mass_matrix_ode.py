@@ -81,17 +81,18 @@ def solve_mass_matrix_ode(  # type: ignore[misc]
     rate = _Rate(mass, force, len(start), times[0], max_evaluations)
     if not np.isfinite(rate(times[0], start)).all():
         raise SolverError(f"mass or force is not finite at the start, t = {times[0]:g}")
-    result = solve_ivp(
-        rate,
-        (times[0], times[-1]),
-        start,
-        _solver(method),
-        t_eval=times if len(times) > 1 else None,
-        events=watched or None,
-        rtol=positive(rtol, "rtol"),
-        atol=positive(atol, "atol"),
-        max_step=np.inf if max_step is None else positive(max_step, "max_step"),
-    )
+    with np.errstate(all="ignore"):  # A trial step that overflows is rejected by the solver.
+        result = solve_ivp(
+            rate,
+            (times[0], times[-1]),
+            start,
+            _solver(method),
+            t_eval=times if len(times) > 1 else None,
+            events=watched or None,
+            rtol=positive(rtol, "rtol"),
+            atol=positive(atol, "atol"),
+            max_step=np.inf if max_step is None else positive(max_step, "max_step"),
+        )
     states = np.array(result.y).T[: len(times)]
     if not result.success or not np.isfinite(states).all():
         raise SolverError(

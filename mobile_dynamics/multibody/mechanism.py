@@ -190,9 +190,10 @@ class Mechanism:
             effort_function(efforts, robot.joint_names, robot.nv),
             effort_function(motor_efforts, list(flexible), len(flexible)),
         )
-        tolerance = formulation.tolerance if tolerance is None else checked_tolerance(tolerance)
+        if tolerance is not None:
+            formulation.tolerance = checked_tolerance(tolerance)
         start = (time, position, velocity)
-        return MechanismRun(linkage, formulation, drives, start, robot.nv - rank, tolerance, end)
+        return MechanismRun(linkage, formulation, drives, start, robot.nv - rank, end)
 
 
 def _as_loop(loop: Loop | Sequence[str]) -> Loop:

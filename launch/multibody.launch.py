@@ -1,13 +1,12 @@
 """Play a mechanism: `ros2 launch mobile_dynamics multibody.launch.py example:=baton rviz:=true`."""
 
 from ament_index_python.packages import get_package_share_path
+from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch.conditions import IfCondition
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
-
-from launch import LaunchContext, LaunchDescription
 
 CONFIG = get_package_share_path("mobile_dynamics") / "config"
 ARGUMENTS = (

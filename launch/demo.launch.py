@@ -43,7 +43,10 @@ def generate_launch_description() -> LaunchDescription:
             OpaqueFunction(function=keep_to_this_computer),
             IncludeLaunchDescription(
                 str(SHARE / "launch" / "robot.launch.py"),
-                launch_arguments=[("params_file", LaunchConfiguration("params_file"))],
+                launch_arguments=[
+                    ("params_file", LaunchConfiguration("params_file")),
+                    ("use_sim_time", "true"),
+                ],
             ),
             OpaqueFunction(function=start_simulator),
         ]
@@ -61,7 +64,7 @@ def keep_to_this_computer(context: LaunchContext) -> list[Action]:
 
 def start_simulator(context: LaunchContext) -> list[Action]:
     given = context.launch_configurations
-    parameters = {"duration": LaunchConfiguration("duration")}
+    parameters = {"duration": LaunchConfiguration("duration"), "pace_topic": "dynamics/odom"}
     named = read_parameter_file(given["params_file"], given["namespace"]).sections
     if listeners := [name for name in named if given[name].lower() != "false"]:
         parameters["wait_for"] = listeners

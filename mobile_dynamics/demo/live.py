@@ -12,6 +12,7 @@ from mobile_dynamics.demo.processes import GRACE, Processes, deferred_signals
 from mobile_dynamics.demo.recording import Recording
 from mobile_dynamics.nodes import recorder as recorder_node
 from mobile_dynamics.pipelines.catalog import REPLAYED
+from mobile_dynamics.pipelines.samples import SECOND
 
 START_TIMEOUT = 120.0
 LATE_EVENT_TIMEOUT = 20.0
@@ -49,11 +50,10 @@ def run_live(folder: DemoFolder, duration: float, say: Callable[[str], None]) ->
 
 def _start(processes: Processes, parameters: Path, duration: float) -> None:
     for name in REPLAYED:
-        processes.start(name, ["--params-file", str(parameters)])
+        processes.start(name, ["--params-file", str(parameters), "-p", "use_sim_time:=true"])
     listeners = ",".join((*REPLAYED, recorder_node.NAME))
-    processes.start(
-        "simulator", ["-p", f"duration:={duration:f}", "-p", f"wait_for:=[{listeners}]"]
-    )
+    settings = f"duration:={duration:f}", f"wait_for:=[{listeners}]", "pace_topic:=dynamics/odom"
+    processes.start("simulator", [part for setting in settings for part in ("-p", setting)])
 
 
 def _follow(
@@ -75,8 +75,11 @@ def _follow(
     recorder.spin_until(lambda: recording.begun or over(), START_TIMEOUT)
     if recording.begun:
         say("\n".join(("", *HEADER)))
+        began, first = time.monotonic(), recorder.now
         recorder.spin_until(over)
+        elapsed = time.monotonic() - began
         recorder.spin_until(lambda: bool(signals or dead()) or table.complete, LATE_EVENT_TIMEOUT)
+        say(f"\n  {(recorder.now - first) / SECOND:.1f} s were simulated in {elapsed:.1f} s.")
     elif not (signals or dead()):
         return [f"the nodes did not find each other; see {processes.log('simulator')}"]
     return [processes.obituary(name) for name in dead()]

@@ -14,10 +14,13 @@ _SENSORS = ("/joint_states", "/cmd_vel", "/odom", "/imu", "/wrench")
 
 
 class Recording:
-    """It begins with the first sensor message. Of what came earlier, only the latched is kept."""
+    """It begins with the first sensor message. Of what came earlier, only the latched is kept.
+
+    Receive times are those of the simulated clock.
+    """
 
     def __init__(self, recorder: Recorder, writer: BagWriter) -> None:
-        self._writer = writer
+        self._recorder, self._writer = recorder, writer
         self._early: dict[str, bytes] | None = {}
         self.last_message = time.monotonic()
         for topic, (type_name, latched) in _topics().items():
@@ -30,9 +33,9 @@ class Recording:
         return self._early is None
 
     def _take(self, topic: str, latched: bool, data: bytes) -> None:
-        now, self.last_message = time.time_ns(), time.monotonic()
+        now, self.last_message = self._recorder.now, time.monotonic()
         if self._early is not None:
-            if topic not in _SENSORS:
+            if topic not in _SENSORS or not now:
                 if latched:
                     self._early[topic] = data
                 return

@@ -1,4 +1,4 @@
-"""The node that plays the simulated robot in real time."""
+"""The node that plays the simulated robot and its clock, in real time if the computer can."""
 
 import signal
 import time
@@ -9,6 +9,8 @@ from typing import Any
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.duration import Duration
 from rclpy.node import Node
+from rclpy.time import Time
+from rosgraph_msgs.msg import Clock
 
 from mobile_dynamics.messages import Encoder
 from mobile_dynamics.nodes import qos
@@ -18,13 +20,15 @@ from mobile_dynamics.nodes.ros_parameters import given_values
 from mobile_dynamics.pipelines.parameters import declared, describe_unknown, parameter
 from mobile_dynamics.pipelines.samples import SECOND, Sample
 from mobile_dynamics.simulation import TOPICS, Simulation
+from mobile_dynamics.simulation.pace import Pace
 from mobile_dynamics.simulation.routine import clear_of_strike
 from mobile_dynamics.simulation.simulation import LATCHED_TOPICS, WRENCH_RATES
 
-PERIOD = 0.004
+PERIOD = 0.005
 BATCH = 0.02
 """What is simulated at once, ahead of its time: cheaper than in pieces, and still so short that a
 process which has fallen behind answers signals."""
+CLOCK_STEP = SECOND // 100
 POLL_PERIOD = 0.1
 SETTLING = 0.5
 """How long no new subscription must have come, because a node makes its own one by one."""
@@ -39,6 +43,9 @@ class SimulatorSettings:
     wait_for: tuple[str, ...] = parameter(
         (), "The nodes that must listen before the robot starts. Without any, one listener will do."
     )
+    pace_topic: str = parameter(
+        "", "A listener's Odometry output. Time waits when it falls behind."
+    )
 
 
 class SimulatorNode(Node):
@@ -51,7 +58,8 @@ class SimulatorNode(Node):
         for topic, type_name in TOPICS.items():
             self._advertise(topic, type_name)
 
-        self._origin = self.get_clock().now().nanoseconds
+        self._clock_outlet = self.create_publisher(Clock, "/clock", qos.profile(depth=1))
+        self._origin, self._elapsed = time.time_ns(), 0
         self._pending: deque[tuple[str, Sample]] = deque()
         for topic, sample in self._simulation.run(BATCH):
             if topic in LATCHED_TOPICS:
@@ -60,7 +68,7 @@ class SimulatorNode(Node):
                 self._pending.append((topic, sample))
 
         self._matched, self._changed = 0, time.monotonic()
-        self._started = 0
+        self._pace: Pace | None = None
         self._timer = steady_timer(self, POLL_PERIOD, self._await_listeners)
 
     def finish(self) -> None:
@@ -98,6 +106,7 @@ class SimulatorNode(Node):
             self.get_logger().warning(f"{topic} is not published: {missing_package(type_name)}")
 
     def _await_listeners(self) -> None:
+        self._set_clock(0)
         now = time.monotonic()
         streams = {
             topic: publisher
@@ -120,22 +129,37 @@ class SimulatorNode(Node):
             self.get_logger().info(f"waiting for {awaited}", throttle_duration_sec=PATIENCE)
 
     def _start(self) -> None:
-        if self._started:  # A tick of the cancelled timer may already be queued.
-            return
-        self._timer.cancel()
-        self._started, self._origin = time.monotonic_ns(), self.get_clock().now().nanoseconds
-        self._timer = steady_timer(self, PERIOD, self._tick)
-        self.get_logger().info("started")
+        if self._pace is None:  # A tick of the cancelled timer may already be queued.
+            self._timer.cancel()
+            self._pace = pace = Pace()
+            if topic := self._settings.pace_topic:
+                self.create_subscription(
+                    message_class("nav_msgs/msg/Odometry"),
+                    topic,
+                    lambda message: pace.hear(
+                        Time.from_msg(message.header.stamp).nanoseconds - self._origin
+                    ),
+                    qos.profile(depth=1),
+                )
+            steady_timer(self, PERIOD, lambda: self._tick(pace.allowed()))
+            self.get_logger().info("started")
 
-    def _tick(self) -> None:
-        now, pending = time.monotonic_ns() - self._started, self._pending
-        ahead = self._simulation.time - now / SECOND
-        if ahead < PERIOD and self._simulation.time < self._end:
-            pending.extend(self._simulation.run(BATCH))
-        while pending and pending[0][1].stamp <= now:
+    def _tick(self, allowed: int) -> None:
+        simulation, pending = self._simulation, self._pending
+        if simulation.time < min(allowed / SECOND + PERIOD, self._end):
+            pending.extend(simulation.run(BATCH))
+        if (elapsed := min(allowed, round(simulation.time * SECOND))) >= self._elapsed + CLOCK_STEP:
+            self._set_clock(elapsed)
+        while pending and pending[0][1].stamp <= allowed:
             self._publish(*pending.popleft())
         if self._done:
             signal.raise_signal(signal.SIGTERM)  # Leave as on any other request to stop.
+
+    def _set_clock(self, elapsed: int) -> None:
+        self._elapsed = elapsed
+        self._clock_outlet.publish(
+            Clock(clock=Time(nanoseconds=self._origin + self._elapsed).to_msg())
+        )
 
     @property
     def _done(self) -> bool:

@@ -1,5 +1,3 @@
-import time
-
 import numpy as np
 import pytest
 
@@ -17,12 +15,12 @@ def test_it_waits_for_a_listener_then_sends_every_sample_and_exits(probe):
     with NodeProcess("simulator", {"duration": 1, "wrench_rate": 2000}, namespace="/late") as node:
         urdfs = probe.collect("/late/robot_description", "std_msgs/msg/String", latched=True)
         wait_until(lambda: urdfs)
+        clock = probe.collect("/clock", "rosgraph_msgs/msg/Clock")
         node.wait_for_log("waiting for a listener")
-        listening = time.time_ns()
         wrenches = probe.collect("/late/wrench", WRENCH)
         assert node.process.wait(PATIENCE) == 0
     wait_until(lambda: len(wrenches) == 2000)
-    assert wrenches[0].stamp >= listening
+    assert wrenches[0].stamp == clock[0].clock.sec * SECOND + clock[0].clock.nanosec
     assert set(np.diff([sample.stamp for sample in wrenches])) == {SECOND // 2000}
 
 

@@ -79,8 +79,7 @@ class KinematicsPipeline(Pipeline[KinematicsSettings]):
         self.model = build_model(settings)
         self._frame = OdomFrame(self.name, settings)
         self._motion = Motion(self.model, settings)
-        # Below one output a year, the period would overflow for no gain.
-        rate = settings.publish_rate and max(settings.publish_rate, 1e-8)
+        rate = settings.publish_rate
         self._period = round(SECOND / rate) if rate else 0
         self.advance_period = min(max(self._period / SECOND, 0.005), 0.05) if rate else 0.05
         self._wait = 0

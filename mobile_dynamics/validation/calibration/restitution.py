@@ -79,5 +79,5 @@ def _standard_deviations(curve: RestitutionFit, speeds: Array) -> Array:
     clusters = len(np.unique(np.round(np.interp(curve.speeds, curve.speed_range, (0, 8)))))
     degree = max(min(curve.degree + 1, clusters - 1), curve.degree)
     noise = curve.rms_error * math.sqrt(count / (count - curve.degree - 1))
-    weights: Array = terms(speeds) @ np.linalg.pinv(terms(curve.speeds))
-    return noise * np.linalg.norm(weights, axis=1)
+    weights = terms(speeds) @ np.linalg.pinv(terms(curve.speeds))
+    return np.asarray(noise * np.linalg.norm(weights, axis=1))

@@ -73,11 +73,11 @@ def _standard_deviations(curve: RestitutionFit, speeds: Array) -> Array:
     count = len(curve.speeds)
 
     def terms(at: Array) -> Array:
-        return legendre.legvander(np.interp(at, curve.speed_range, (-1, 1)), degree)
+        return legendre.legvander(np.interp(at, curve.speed_range, (-1, 1)), degree).astype(float)
 
     # Speeds in a few clusters say nothing of a further term.
     clusters = len(np.unique(np.round(np.interp(curve.speeds, curve.speed_range, (0, 8)))))
     degree = max(min(curve.degree + 1, clusters - 1), curve.degree)
     noise = curve.rms_error * math.sqrt(count / (count - curve.degree - 1))
     weights = terms(speeds) @ np.linalg.pinv(terms(curve.speeds))
-    return np.asarray(noise * np.linalg.norm(weights, axis=1))
+    return noise * np.linalg.norm(weights, axis=1)

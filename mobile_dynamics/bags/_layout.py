@@ -16,7 +16,7 @@ class Layout:
     files: list[Path]
     warnings: list[str] = field(default_factory=list)
     incomplete: bool = False
-    stated_count: object = None
+    stated_count: int | None = None
 
 
 def find_layout(path: Path) -> Layout:
@@ -79,7 +79,8 @@ def _read_metadata(folder: Path, layout: Layout) -> list[str]:
     except (InputError, LookupError, TypeError):
         layout.warnings.append(f"{METADATA} is unreadable; reading the storage files without it")
         return []
-    layout.stated_count = content.get("message_count")
+    if isinstance(count := content.get("message_count"), int):
+        layout.stated_count = count
     return [name.removesuffix(".zstd") for name in names]
 
 

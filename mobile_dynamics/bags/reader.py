@@ -259,7 +259,9 @@ def _second_try(
     """rosbag2 can compress each message. That shows in the message, also without metadata."""
     try:
         if data.startswith(_ZSTD_MAGIC):
-            return decode(unpack("zstd", data, _MAX_UNPACKED_MESSAGE_BYTES))
+            size = zstandard.frame_content_size(data)
+            most = _MAX_UNPACKED_MESSAGE_BYTES
+            return decode(unpack("zstd", data, size if 0 <= size < most else most))
     except _UNDECODABLE as second:
         error = second
     return Unreadable(one_line(error) or "it does not fit its type")

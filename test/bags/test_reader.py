@@ -110,6 +110,17 @@ def test_a_cut_inside_the_only_chunk_gives_its_beginning(tmp_path):
     assert len(read) > 4000 and read == samples[: len(read)]
 
 
+def test_a_ros1_bag_that_was_never_closed_gives_its_open_chunk(tmp_path):
+    samples = wrenches(20)
+    content = bytearray(write_ros1(tmp_path / "a", samples).read_bytes())
+    index, size = content.index(b"index_pos=") + 10, content.index(b"size=") + 5
+    end = int.from_bytes(content[index : index + 8], "little")
+    content[index : index + 8] = content[size : size + 8] = bytes(8)
+    (tmp_path / "a.bag.active").write_bytes(content[:end])
+    bag = Bag(tmp_path / "a.bag.active")
+    assert bag.partial and bag.read("/w") == samples
+
+
 def test_a_damaged_chunk_costs_only_its_own_messages(tmp_path):
     path = write_mcap(tmp_path / "a", wrenches(1000), compression=CompressionType.NONE)
     content = bytearray(path.read_bytes())

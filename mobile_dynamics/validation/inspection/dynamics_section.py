@@ -99,18 +99,18 @@ def dynamics_section(roles: Roles, geometry: Geometry, imu: ImuVerdict | None) -
         section.set("imu_topic", "", "The bag has no IMU, so the base is taken to be fixed.")
         section.set("odom_topic", "")
     else:
-        add_input(section, "imu", roles.imu)
+        add_input(section, "imu", roles.imu, roles)
         _add_imu(section, imu)
         _add_velocity(section, roles, geometry)
 
     if roles.joint_states and geometry.robot:
-        add_input(section, "joint_states", roles.joint_states)
+        add_input(section, "joint_states", roles.joint_states, roles)
         if geometry.tool:
             section.set("tool_frame_id", geometry.tool, "A guess: any link of the URDF will do.")
         else:
             section.offer("tool_frame_id", UNKNOWN, "The link whose motion you want to know.")
     elif imu is None:
-        add_input(section, "joint_states", roles.joint_states)
+        add_input(section, "joint_states", roles.joint_states, roles)
         section.ask("urdf_file", "Or run `inspect` again with --urdf.")
     elif roles.joint_states:
         section.set("joint_states_topic", "", "The joints need a URDF: run `inspect --urdf`.")
@@ -153,7 +153,7 @@ def _add_velocity(section: Section, roles: Roles, geometry: Geometry) -> None:
             comment = "Add this if it is a sensor of its own, not the odometry again."
             section.offer(f"{name}_topic", candidates[0].name, comment)
         else:
-            add_input(section, name, candidates)
+            add_input(section, name, candidates, roles)
             frame = candidates[0].frame
             if geometry.frames.pose(geometry.base, frame) is None:
                 comment = f"Nothing joins its frame {frame!r} to the base; assumed to be the same."

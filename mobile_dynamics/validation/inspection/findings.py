@@ -14,7 +14,7 @@ _GAP_IN_PERIODS = 10
 _SHORTEST_GAP = 0.25
 _FAULTS = {
     "unreadable": "cannot be decoded, and will be dropped",
-    "not finite": "hold NaN, an infinite or an absurd value, and will be dropped",
+    "not finite": "hold NaN, an infinite or an absurd value; if it is in use, they are dropped",
     "zero stamp": "are stamped 0; their receive times will be used",
     "earlier stamp": "are stamped earlier than the one before",
     "repeated stamp": "repeat the stamp of the one before",

@@ -16,9 +16,10 @@ _TOOL_NAME = re.compile(r"(^|_)(tcp|tool0?|tip|ee|ee_link|end_effector|flange)$"
 
 
 class Geometry:
-    def __init__(self, roles: Roles, urdf: str | Path | None) -> None:
-        self._roles, self._urdf, health = roles, urdf, Health([])
-        source = RobotSource(str(urdf or ""), health)
+    def __init__(
+        self, roles: Roles, source: RobotSource, health: Health, urdf: str | Path | None
+    ) -> None:
+        self._roles, self._urdf = roles, urdf
         for item in roles.robot_description[:1]:
             source.receive(Text(0, "", item.text))
         self.robot, self.frames = source.robot, Frames(health)
@@ -26,7 +27,6 @@ class Geometry:
             self.frames.set_robot(self.robot)
         for item in roles.tf_static[:1]:
             self.frames.add(Transforms(0, "", list(item.transforms.values())))
-        self.complaints = [notice.message for notice in health.notices.values()]
         self.base = self._find_base()
         self.tool = self._find_tool()
 

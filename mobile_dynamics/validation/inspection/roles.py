@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from mobile_dynamics.pipelines.samples import SECOND
+from mobile_dynamics.pipelines.timeline import CLOCK_MISMATCH
 from mobile_dynamics.validation.inspection.findings import is_motionless
 from mobile_dynamics.validation.inspection.survey import TopicSurvey
 
@@ -10,7 +12,8 @@ _OUR_OUTPUT = re.compile(r"/(kinematics|dynamics|impact|multibody)/")
 _TRUTH = re.compile(r"truth|mocap|vicon|optitrack|qualisys|vrpn|(^|[/_])gt($|[/_])", re.I)
 _TOOL = re.compile(r"tool|tcp|end_effector|(^|[/_])eef?($|[/_])", re.I)
 _COMMAND = re.compile(r"cmd|command|teleop|joy|setpoint|desired|target|reference", re.I)
-_DERIVED = re.compile(r"filter|ekf|ukf|fused|gps|global|slam|amcl|map|object|ball", re.I)
+_DERIVED = re.compile(r"filter|ekf|ukf|fused|gps|global|slam|amcl|map|object|ball|camera", re.I)
+_USUAL = re.compile(r"/(imu|imu/data|odom|joint_states|cmd_vel|wrench)$")
 
 
 @dataclass(frozen=True)
@@ -39,12 +42,26 @@ class Roles:
         parts = self.imu, self.odom or self.twist, self.joint_states, self.wrench
         return [candidates[0] for candidates in parts if candidates]
 
+    def time_offset(self, item: TopicSurvey) -> float | None:
+        """What brings a topic onto the others' clock, if it is stamped by another one.
+
+        Of their clocks, the one nearest to the recorder's counts. In simulated time, all share one.
+        """
+        lags = [other.lag for other in (*self.sensors, *self.truth[:1]) if other.lag is not None]
+        if item.lag is None or not lags:
+            return None
+        offset = item.lag - min(lags, key=abs)
+        return offset if abs(offset) * SECOND > CLOCK_MISMATCH else None
+
 
 def assign_roles(surveys: list[TopicSurvey]) -> Roles:
-    ranked = sorted(
-        (item for item in surveys if item.excerpt.samples and not _OUR_OUTPUT.search(item.name)),
-        key=lambda item: (bool(_DERIVED.search(item.name)), -item.read, len(item.name)),
-    )
+    ranked = _ranked([s for s in surveys if s.excerpt.samples and not _OUR_OUTPUT.search(s.name)])
+    latched = [item for item in surveys if item.text or item.transforms]
+    if imus := [item for item in ranked if item.kind == "Imu"]:
+        # In a bag of two robots, the topics of the first one's namespace go together.
+        others = {_namespace(item) for item in imus} - {_namespace(imus[0])}
+        for items in (ranked, latched):
+            items.sort(key=lambda item: _namespace(item) in others)
 
     def of(
         *kinds: str, without: tuple[re.Pattern[str], ...] = (_TRUTH, _COMMAND)
@@ -70,8 +87,33 @@ def assign_roles(surveys: list[TopicSurvey]) -> Roles:
         tool_odom=[item for item in of("Odometry") if _TOOL.search(f"{item.name}/{item.frame}")],
         truth=sorted((p for p in poses if _TRUTH.search(p.name)), key=lambda p: len(p.name))
         + of("NavSatFix", without=()),
-        robot_description=[s for s in surveys if s.name.endswith("/robot_description") and s.text],
-        tf_static=[s for s in surveys if s.name.endswith("/tf_static") and s.transforms],
+        robot_description=[item for item in latched if item.name.endswith("/robot_description")],
+        tf_static=[item for item in latched if item.name.endswith("/tf_static")],
+    )
+
+
+def _ranked(surveys: list[TopicSurvey]) -> list[TopicSurvey]:
+    def doubts(item: TopicSurvey) -> tuple[object, ...]:
+        name = item.name
+        return (
+            _is_half_an_imu(item),
+            bool(_DERIVED.search(name)),
+            not _USUAL.search(name),
+            -item.read,
+        )
+
+    return sorted(surveys, key=doubts)
+
+
+def _namespace(item: TopicSurvey) -> str:
+    return item.name.split("/")[1]
+
+
+def _is_half_an_imu(item: TopicSurvey) -> bool:
+    """Some drivers publish the gyro and the accelerometer on a topic each."""
+    kept = item.excerpt.samples
+    return item.kind == "Imu" and not (
+        any(any(s.acceleration) for s in kept) and any(any(s.angular_velocity) for s in kept)
     )
 
 

@@ -1,7 +1,6 @@
 """Parameters for the kinematics and impact pipelines, and what all sections share."""
 
 from mobile_dynamics.pipelines.samples import SECOND
-from mobile_dynamics.pipelines.timeline import CLOCK_MISMATCH
 from mobile_dynamics.validation.inspection.geometry import Geometry
 from mobile_dynamics.validation.inspection.parameter_text import UNKNOWN, Section
 from mobile_dynamics.validation.inspection.roles import Roles
@@ -10,13 +9,13 @@ from mobile_dynamics.validation.inspection.survey import TopicSurvey
 _USUAL_TIMEOUT = SECOND // 2
 
 
-def add_input(section: Section, name: str, candidates: list[TopicSurvey]) -> None:
+def add_input(section: Section, name: str, candidates: list[TopicSurvey], roles: Roles) -> None:
     chosen, *others = candidates
     comment = f"Also possible: {', '.join(item.name for item in others[:5])}" if others else ""
     section.set(f"{name}_topic", chosen.name, comment)
-    if chosen.lag is not None and abs(chosen.lag) * SECOND > CLOCK_MISMATCH:
-        comment = "Its stamps are from another clock than the recorder's; this holds for this bag."
-        section.set(f"{name}_time_offset", chosen.lag, comment)
+    if offset := roles.time_offset(chosen):
+        comment = "Its stamps are from another clock than the others'; this holds for this bag."
+        section.set(f"{name}_time_offset", offset, comment)
 
 
 def kinematics_section(roles: Roles, geometry: Geometry) -> Section | None:
@@ -24,7 +23,7 @@ def kinematics_section(roles: Roles, geometry: Geometry) -> Section | None:
     section = Section("kinematics")
     if roles.command:
         command = roles.command[0]
-        add_input(section, "command", roles.command)
+        add_input(section, "command", roles.command, roles)
         if command.kind == "AckermannDriveStamped":
             section.set("model", "bicycle")
             section.ask("wheelbase", "From the rear axle to the front axle, in m.")
@@ -39,7 +38,7 @@ def kinematics_section(roles: Roles, geometry: Geometry) -> Section | None:
             section.offer("cmd_vel_timeout", 0.0, comment)
     elif roles.wheel_speeds:
         wheels = [name for name in roles.wheel_speeds[0].joints if "wheel" in name.lower()]
-        add_input(section, "command", roles.wheel_speeds)
+        add_input(section, "command", roles.wheel_speeds, roles)
         section.set("model", "differential_drive")
         section.set("wheel_names", sorted(wheels, key=_side), "Left, then right: check the order.")
         section.ask("wheel_radius", "In m.")
@@ -59,18 +58,18 @@ def impact_section(roles: Roles, geometry: Geometry) -> Section | None:
     if not roles.wrench:
         return None
     section = Section("impact")
-    add_input(section, "wrench", roles.wrench)
+    add_input(section, "wrench", roles.wrench, roles)
     section.set("object_type", "free", "Or cart, ball or wall.")
     section.ask("object_mass", "Of what is struck, in kg.")
     if geometry.robot and roles.joint_states:
-        add_input(section, "joint_states", roles.joint_states)
+        add_input(section, "joint_states", roles.joint_states, roles)
         section.set("base_frame_id", geometry.base)
         if geometry.tool:
             section.set("tool_frame_id", geometry.tool, "A guess at the point that strikes.")
         geometry.add_sources(section)
     else:
         if roles.tool_odom:
-            add_input(section, "tool_odom", roles.tool_odom)
+            add_input(section, "tool_odom", roles.tool_odom, roles)
         comment = "What is mounted beyond the sensor, in kg; `calibrate payload` measures it."
         section.offer("payload_mass", UNKNOWN, comment)
     return section

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mobile_dynamics.bags import Bag
+from mobile_dynamics.pipelines.health import Health
+from mobile_dynamics.pipelines.robot_source import RobotSource
 from mobile_dynamics.pipelines.samples import SECOND
 from mobile_dynamics.validation.inspection.dynamics_section import dynamics_section, judge_imu
 from mobile_dynamics.validation.inspection.findings import Finding, skew_findings, topic_findings
@@ -49,16 +51,21 @@ class Inspection:
 def inspect_bag(
     path: str | Path,
     urdf: str | Path | None = None,
-    progress: Callable[[float], None] | None = None,
+    progress: Callable[[float], object] | None = None,
 ) -> Inspection:
     """Read the whole bag once. `urdf` takes the place of a `robot_description` in it."""
+    health = Health([])
+    source = RobotSource(str(urdf or ""), health)  # A bad URDF is refused before the long read.
     with Bag(path) as bag:
         surveys = survey(bag, progress)
     roles = assign_roles(surveys)
-    geometry = Geometry(roles, urdf)
+    geometry = Geometry(roles, source, health, urdf)
     imus = [judge_imu(item, roles, geometry) for item in roles.imu]
     findings = [
-        *(Finding("bag", text) for text in (*bag.warnings, *geometry.complaints)),
+        *(
+            Finding("bag", text)
+            for text in (*bag.warnings, *(n.message for n in health.notices.values()))
+        ),
         *(finding for imu in imus for finding in imu.findings),
         *(finding for item in surveys for finding in topic_findings(item, bag.start)),
         *skew_findings(roles.sensors),

@@ -117,10 +117,10 @@ class TopicSurvey:
             self.faults["zero stamp"] += 1
         elif sample.stamp != UNSTAMPED and sample.stamp <= previous:
             self.faults["earlier stamp" if sample.stamp < previous else "repeated stamp"] += 1
-        if usable(*_measured(sample)):
-            self.excerpt.offer(time, sample)
-        else:
+        if not (finite := usable(*_measured(sample))):
             self.faults["not finite"] += 1
+        if finite or isinstance(sample, samples.Joints):  # One bad joint leaves the others good.
+            self.excerpt.offer(time, sample)
 
 
 def _measured(sample: Sample) -> tuple[float, ...]:
@@ -135,7 +135,7 @@ def _measured(sample: Sample) -> tuple[float, ...]:
     return ()
 
 
-def survey(bag: Bag, progress: Callable[[float], None] | None = None) -> list[TopicSurvey]:
+def survey(bag: Bag, progress: Callable[[float], object] | None = None) -> list[TopicSurvey]:
     surveys = {name: TopicSurvey(topic, Excerpt(bag.start)) for name, topic in bag.topics.items()}
     for index, (name, time, sample) in enumerate(bag.samples(filter(bag.can_decode, surveys))):
         surveys[name].add(time, sample)

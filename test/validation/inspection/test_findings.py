@@ -148,6 +148,29 @@ def test_another_clock_gets_its_offset(look):
     assert "900.0 s behind" in said and values["imu_time_offset"] == 900
 
 
+def test_simulated_time_needs_no_offset(look):
+    said, values = look(*([(s.stamp + 10**18, s) for s in topic] for topic in drive()))
+    assert "use_sim_time" in said and not any("offset" in name for name in values)
+
+
+def test_the_topics_of_two_robots_are_not_mixed(look):
+    imu, odometry = drive()
+    topics = {
+        "/a/imu": (IMU, imu),
+        "/a/odom": (ODOMETRY, odometry[::2]),
+        "/b/imu": (IMU, imu[::2]),
+        "/b/odom": (ODOMETRY, odometry),
+    }
+    _, values = look([], [], topics)
+    assert (values["imu_topic"], values["odom_topic"]) == ("/a/imu", "/a/odom")
+
+
+def test_a_gyro_on_a_topic_of_its_own_is_passed_over(look):
+    imu, odometry = drive()
+    gyro = [replace(sample, acceleration=ZERO) for sample in imu]
+    assert look(gyro, odometry, {"/raw": (IMU, imu[::2])})[1]["imu_topic"] == "/raw"
+
+
 def test_truth_and_our_own_outputs_are_not_taken_for_sensors(look):
     imu, odometry = drive()
     names = "/ground_truth", "/dynamics/odom", "/odometry/filtered"

@@ -29,6 +29,8 @@ class Pulse:
     """What was integrated."""
     until: float
     """The time at which the integral counts as taken: the middle of a window's fading end."""
+    smear: float
+    """How much longer the pulse trails after its centroid than it leads up to it."""
     integral: Array
     integral_std: float
     peak: float
@@ -85,14 +87,19 @@ def measure_pulse(times: Array, wrenches: Array, least_noise: float = 0.0) -> Pu
     until = float(fade + times[last]) / 2
     variance = baseline.integral_variance(times[first], until)[:3]
     late = residual[times >= (times[top] + times[-1]) / 2, :3].mean(axis=0)
+    start = _zero_of_flank(times, size, first, 1)
+    end = _zero_of_flank(times, np.abs(along), released, -1)
+    force = size[first : released + 1]
+    centroid = float(times[first : released + 1] @ force) / max(float(force.sum()), 1e-300)
     return Pulse(
         times=times,
         residual=residual,
         baseline=baseline,
-        start=_zero_of_flank(times, size, first, 1),
-        end=_zero_of_flank(times, np.abs(along), released, -1),
+        start=start,
+        end=end,
         window=(float(times[first]), float(times[last])),
         until=until,
+        smear=max(start + end - 2 * centroid, 0.0),
         integral=integral,
         integral_std=float(np.sqrt(variance @ integral[:3] ** 2)) / max(net, 1e-300),
         peak=peak,

@@ -17,10 +17,9 @@ def fresh_samples(wrenches: Array) -> NDArray[np.bool_]:
     Such a driver repeats all the time. A lone run of equal readings is a feature of the force.
     """
     starts, lengths = _runs((np.diff(wrenches, axis=0) != 0).any(axis=1))
-    held = np.sort(lengths[(lengths > 1) & (lengths <= _LONGEST_HOLD)])
-    if len(held) < 2:
-        return np.ones(len(wrenches), dtype=bool)
-    fresh = np.repeat(lengths > held[-2] + 1, lengths)
+    held = (lengths > 1) & (lengths <= _LONGEST_HOLD)
+    held[[0, -1]] = False  # These runs are cut short by the ends of the samples.
+    fresh = np.repeat(~held | (held.sum() < 2), lengths)
     fresh[starts] = fresh[-1] = True
     return fresh
 
@@ -28,6 +27,12 @@ def fresh_samples(wrenches: Array) -> NDArray[np.bool_]:
 def largest_gap(times: Array, window: tuple[float, float]) -> float:
     inside = times[(times >= window[0]) & (times <= window[1])]
     return float(np.diff(inside).max(initial=0.0))
+
+
+def integration_error(times: Array, window: tuple[float, float], duration: float) -> float:
+    """The standard deviation, as a share, of a half sine's integral from samples at these times."""
+    steps = np.diff(times[(times >= window[0]) & (times <= window[1])]) / max(duration, 1e-9)
+    return min(float(np.pi**2 / 24 * (steps**3).sum()), 1.0)
 
 
 def is_clipped(readings: Array, residual: Array, force_range: float | None) -> bool:

@@ -1,8 +1,10 @@
 """A velocity on both sides of a contact, each extrapolated from the samples on that side."""
 
 from dataclasses import dataclass, fields
+from statistics import median
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mobile_dynamics.impact._checks import Array
 
@@ -11,7 +13,7 @@ _RECOVERY_TIME = 0.04
 """The time constant (s) with which a stiffly controlled arm regains its speed after a hit."""
 _LEAST_DOUBT = 0.02
 """Even fast joint states miss the flexing between an encoder and the tool."""
-_SWING_ACCELERATION = 1.0
+_DRIFT_RATE = 1.0
 """How fast (per second, as a share of itself) a velocity that was seen only once may change."""
 
 
@@ -25,6 +27,8 @@ class Span:
     until: float
     """When the force's integral was taken."""
     before_next: float
+    smear: float = 0.0
+    """How much too late `end` may be, as the sensor's low-pass filter draws a pulse out."""
 
     @property
     def middle(self) -> float:
@@ -60,7 +64,7 @@ class Crossing:
     jump_std: Array
     doubt: Array
     """The share of the jump by which extrapolation may miss. It is common to all velocities."""
-    measured: Array
+    measured: NDArray[np.bool_]
 
     @classmethod
     def join(cls, parts: list["Crossing"]) -> "Crossing":
@@ -82,14 +86,14 @@ def cross(times: Array, velocities: Array, span: Span) -> Crossing | None:
     calm = earlier[times[earlier] >= oldest]
     used = calm if len(calm) else earlier[-1:]
     reach = span.start - times[used[-1]]
-    # A curve is trusted only as far beyond its samples as they are fast enough to follow a swing.
+    # Samples that are far apart cannot follow a swing, so a curve through them would mislead.
     degree = 0 if reach > _LOOK_BACK / 2 else 2 if len(used) >= 4 else min(len(used) - 1, 1)
     used = used if degree else used[-1:]
     moments = np.array([span.start, span.end, span.until])
     course, gain, noise = _extrapolate(times[used], velocities[used], degree, moments)
     before_std = noise * gain[0]
     if not degree:
-        before_std = np.abs(course[0]) * (_SWING_ACCELERATION * reach if len(calm) else 1.0)
+        before_std = np.abs(course[0]) * (_DRIFT_RATE * reach if len(calm) else 1.0)
 
     count = velocities.shape[1]
     later = np.flatnonzero((times >= span.end) & (times < span.before_next))
@@ -111,7 +115,7 @@ def cross(times: Array, velocities: Array, span: Span) -> Crossing | None:
         jump=after[1] - course[2],
         before_std=before_std,
         jump_std=noise * np.hypot(gain[2], after_gain[1]),
-        doubt=np.full(count, _LEAST_DOUBT + missed),
+        doubt=np.full(count, np.hypot(_LEAST_DOUBT + missed, span.smear / _RECOVERY_TIME)),
         measured=np.ones(count, dtype=bool),
     )
 
@@ -122,7 +126,7 @@ def differenced(times: Array, positions: Array, span: Span) -> tuple[Array, Arra
     before = (closes <= span.start) & ((opens >= span.since) | (closes <= span.since))
     after = (opens >= span.end) & (closes < span.before_next)
     steps = closes - opens
-    clear = (before | after) & (steps > np.median(steps) / 10 if len(steps) else False)
+    clear = (before | after) & (steps > median(steps.tolist() or [0.0]) / 10)
     return (opens + closes)[clear] / 2, np.diff(positions)[clear] / steps[clear]
 
 

@@ -86,5 +86,5 @@ class Contact:
         pulse = self.pulse
         since = -math.inf if previous_end is None else self.time(previous_end)
         before_next = math.inf if next_trigger is None else self.time(next_trigger)
-        span = Span(since, pulse.start, pulse.end, pulse.until, before_next)
+        span = Span(since, pulse.start, pulse.end, pulse.until, before_next, pulse.smear)
         return Moment(self.frame, self.detection.trigger, self.start, self.end, span)

@@ -37,7 +37,7 @@ def pulse_samples(event: Event, after: int) -> list[Wrench]:
     if len(shown) > MAX_PULSE_SAMPLES:
         top = shown[np.linalg.norm(pulse.residual[shown, :3], axis=1).argmax()]
         spread = np.linspace(0, len(shown) - 1, MAX_PULSE_SAMPLES - 1).round().astype(int)
-        shown = np.union1d(shown[spread], [top])
+        shown = np.array(sorted({*shown[spread], top}))
     return [
         Wrench(event.contact.stamp(time), event.contact.frame, tuple(row[:3]), tuple(row[3:]))
         for time, row in zip(

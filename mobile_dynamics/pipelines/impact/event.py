@@ -11,6 +11,7 @@ from mobile_dynamics.impact import Target
 from mobile_dynamics.impact.balance import Balance, Payload, Recoil, balance, line_of_action
 from mobile_dynamics.impact.pulse import Pulse, measure_pulse
 from mobile_dynamics.impact.response import Response
+from mobile_dynamics.impact.sampling import integration_error
 from mobile_dynamics.impact.velocity_jump import Crossing, Span
 from mobile_dynamics.pipelines.impact.contact import Contact
 from mobile_dynamics.pipelines.impact.flags import Flags, judge_pulse
@@ -43,6 +44,8 @@ class Event:
     moment: Array
     """The angular impulse on the object, about `position`."""
     target: Target
+    floor_loss: float
+    """The speed that friction can take from the object during contact. The model leaves it out."""
     model_mass: float | None
     joint_impulses: dict[str, Array] = field(default_factory=dict)
 
@@ -89,7 +92,9 @@ def measure_event(
     normal = _unit(first_guess[:3])
     response = _response(motion, point, normal, settings, flags)
     give = _give(motion, response, normal, settings)
-    result = balance(felt, pulse.integral_std, tool, replace(recoil, give=give), point)
+    coarse = integration_error(pulse.times, pulse.window, pulse.duration)
+    felt_std = math.hypot(pulse.integral_std, coarse * float(np.linalg.norm(felt[:3])))
+    result = balance(felt, felt_std, tool, replace(recoil, give=give), point)
     source = "model" if motion.source == "none" and give.any() else motion.source
     if payload is None or (source == "none" and payload.mass > 0):
         lacking = "payload_mass" if payload is None else "the tool's velocity jump"
@@ -99,6 +104,7 @@ def measure_event(
 
     rotation, force = motion.pose[:3, :3], result.wrench[:3]
     impulse = rotation @ force
+    friction = {"ball": settings.sliding_friction, "cart": settings.rolling_friction}
     event = Event(
         contact=contact,
         pulse=pulse,
@@ -110,6 +116,7 @@ def measure_event(
         impulse=impulse,
         moment=rotation @ (result.wrench[3:] - np.cross(point, force)),
         target=_target(settings, motion, object_velocity, _unit(impulse)),
+        floor_loss=friction.get(settings.object_type, 0.0) * settings.gravity * pulse.duration,
         model_mass=settings.effective_mass,
     )
     if flags.valid:

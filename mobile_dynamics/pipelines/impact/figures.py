@@ -42,7 +42,7 @@ def hit_figures(event: Event, model: Restitution | None) -> Figures:
         figures |= {
             "delta_v": float(np.linalg.norm(velocity - event.target.velocity)),
             "object_speed": float(np.linalg.norm(velocity)),
-            "object_speed_std": event.balance.std / event.target.mass,
+            "object_speed_std": math.hypot(event.balance.std / event.target.mass, event.floor_loss),
             **_vector("object_velocity", velocity),
         }
     if event.model_mass is not None:
@@ -72,11 +72,12 @@ def _restitution(event: Event, speed: float) -> Figures:
     value = (float(event.object_velocity @ normal) - result.retreat) / speed
     # An error in the tool's jump moves the impulse the same way, so the two add up.
     parting_std = result.std * mobility + result.slowing_std
-    std = math.hypot(parting_std, (1 + value) * result.approach_std) / speed
+    std = math.hypot(parting_std, event.floor_loss, (1 + value) * result.approach_std) / speed
     if std > MAX_RESTITUTION_STD and -3 * std <= value <= 1 + 3 * std:
         event.flags.note(
             "restitution_uncertain",
-            f"the restitution is known only to ±{std:.2g}; faster joint states would help",
+            f"the restitution is known only to ±{std:.2g}; "
+            "it needs fast joint states and an unfiltered wrench",
         )
         return {}
     figures = {"restitution": value, "restitution_std": std}

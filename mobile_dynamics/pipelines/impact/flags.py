@@ -1,5 +1,7 @@
 """The reasons why an event, or a part of it, cannot be trusted."""
 
+from statistics import median
+
 import numpy as np
 
 from mobile_dynamics.impact.detector import Ending
@@ -12,6 +14,7 @@ from mobile_dynamics.pipelines.samples import Level
 MIN_SAMPLES = 4
 """With fewer, the integral of a half sine can be more than 5 % off."""
 _GAP_PERIODS, _GAP_SHARE = 2.5, 0.02
+_STALE_SHARE = 0.35
 _MIN_KEPT_SHARE, _MIN_ONE_WAY_SHARE = 0.7, 0.3
 """A free oscillation passes these only at a damping ratio above 0.27, and a wrist has far less."""
 _MIN_SIGMAS = 5.0
@@ -61,16 +64,20 @@ def judge_pulse(contact: Contact, pulse: Pulse, settings: ImpactSettings, flags:
         flags.fault("ringing", "the force swings both ways, as after a knock elsewhere on the arm")
     elif net < _MIN_SIGMAS * pulse.integral_std:
         flags.fault("weak", "the impulse does not stand out from the noise")
-    if not flags.valid:
+    if flags.faults.keys() - {"weak"}:  # A pulse may be weak because its samples missed it.
         return
 
     gap = largest_gap(contact.all_times, pulse.window)
     sampling = f"samples in the pulse: {pulse.sample_count}, largest gap: {gap * 1e3:.3g} ms"
     if pulse.sample_count < MIN_SAMPLES:
         flags.fault("undersampled", f"{sampling}; at least {MIN_SAMPLES} samples are needed")
-    usual = float(np.median(np.diff(contact.all_times)))
+    # NumPy's median imports numpy.ma when first called, which would delay the first event.
+    usual = median(np.diff(contact.all_times).tolist())
+    stuck = largest_gap(pulse.times, pulse.window)
     if gap > max(_GAP_PERIODS * usual, _GAP_SHARE * pulse.duration):
         flags.fault("gap", f"samples were lost; {sampling}")
+    elif stuck > max(_GAP_PERIODS * usual, _STALE_SHARE * pulse.duration):
+        flags.fault("gap", f"the driver repeated one reading for much of the pulse; {sampling}")
     inside = (pulse.times >= pulse.window[0]) & (pulse.times <= pulse.window[1])
     if is_clipped(contact.readings[inside, :3], pulse.residual[inside, :3], settings.force_range):
         flags.fault("clipped", f"the sensor saturated, so the impulse is too low; {sampling}")

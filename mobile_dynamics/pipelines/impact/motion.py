@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mobile_dynamics import lie
 from mobile_dynamics.estimation.joint_tracker import JointTracker
@@ -46,7 +47,7 @@ class ArmState:
     """T_root_sensor."""
     jacobian: Array
     """(6, nv): the sensor's body twist."""
-    unmeasured: Array
+    unmeasured: NDArray[np.bool_]
     """Which coordinates of v had no sample soon enough after the contact."""
 
 

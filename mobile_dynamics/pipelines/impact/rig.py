@@ -64,7 +64,7 @@ class Rig:
     @property
     def histories(self) -> list[History[Any]]:
         """The inputs that a contact waits for."""
-        return [self.tool_odom, *([self._pace, self.odom] if self._robot else [])]
+        return [self.tool_odom, self._pace, self.odom] if self._robot else [self.tool_odom]
 
     def describe(self, sample: Text) -> None:
         if self._source.receive(sample) and self._source.robot is not None:
@@ -98,7 +98,7 @@ class Rig:
         """By the URDF and the joints if they serve; otherwise by `tool_odom`; otherwise unknown."""
         excuses = Flags()
         by_arm = self._arm_motion(moment, excuses, wants_odom)
-        motion = by_arm or self._reported_motion(moment, excuses)
+        motion = by_arm or self._reported_motion(moment, flags)
         if by_arm or motion is None or motion.recoil is None:
             flags.update(excuses)
         return motion or Motion(moment.frame)
@@ -231,10 +231,10 @@ class Rig:
         if mount is None:
             flags.note(
                 "sensor_frame_unknown",
-                f"nothing joins tool_odom's {body.child!r} to the wrench's {moment.frame!r}; "
-                "if they are one frame, set tool_odom_frame_override",
+                f"nothing joins tool_odom's {body.child!r} to the wrench's {moment.frame!r}, "
+                "so they are taken to be one frame; if they are, set tool_odom_frame_override",
             )
-            return None
+            mount = np.eye(4)
         motion = Motion(moment.frame, spin=body.spin @ mount[:3, :3])
         if body.pose is not None:
             motion = replace(motion, frame=body.frame, pose=body.pose @ mount, located=True)

@@ -105,7 +105,7 @@ def test_a_zero_quaternion_leaves_the_twist_in_use():
 def test_tool_odom_of_another_frame_needs_the_mount():
     samples = slider(child="flange")
     hit = run_slider(samples).only
-    assert hit.frame == "sensor" and "sensor_frame_unknown" in hit.flags
+    assert hit.frame == "odom" and "sensor_frame_unknown" in hit.flags
     mount = Transforms(0, "", [Transform("flange", "sensor", (0.1, 0, 0), (0, 0, 0, 1))])
     hit = run_slider([("tf_static", mount), *samples]).only
     assert hit["restitution"] == pytest.approx(0.6, abs=0.02)
@@ -264,11 +264,14 @@ def test_a_wrong_parameter_is_named(values, words):
         ImpactPipeline(values)
 
 
-def test_without_a_urdf_pinocchio_is_not_imported():
+def test_pinocchio_is_not_needed_and_no_import_delays_the_first_event():
     code = (
         f"import sys; sys.path = {sys.path!r}\n"
         "from force_signals import *\n"
-        "assert Run(wrenches(clock(), half_sine(clock()))).only.valid\n"
+        "samples, run = wrenches(clock(), half_sine(clock())), Run()\n"
+        "loaded = set(sys.modules)\n"
+        "run.feed(samples)\n"
+        "assert run.only.valid and set(sys.modules) == loaded\n"
         "assert 'pinocchio' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

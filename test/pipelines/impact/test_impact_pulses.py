@@ -37,8 +37,9 @@ def test_a_half_sine_is_measured(rate, duration, noise):
 
 
 @pytest.mark.parametrize("noise", [0.0, 0.2])
-def test_a_square_pulse_is_not_taken_for_a_clipped_one(noise):
-    hit = Run(wrenches(T, 100.0 * ((T > 1.0005) & (T < 1.0105)), noise)).only
+@pytest.mark.parametrize("times", [T, T[::2]])
+def test_a_square_pulse_is_not_taken_for_a_clipped_one(noise, times):
+    hit = Run(wrenches(times, 100.0 * ((times > 1.0005) & (times < 1.0105)), noise)).only
     assert hit.valid
     assert (hit["impulse"], hit["duration"]) == pytest.approx((1.0, 0.01), rel=0.01)
 
@@ -76,6 +77,20 @@ def test_a_turning_tool_and_a_drifting_bias_leave_one_hit(pose_known, start):
     turn = np.interp(start + 0.005, times, angle) * pose_known
     assert hit.valid and hit.frame == ("odom" if pose_known else "sensor")
     assert_allclose(hit.vector("impulse"), [np.cos(turn), 0, -np.sin(turn)], atol=0.015)
+
+
+def test_the_weight_of_a_heavy_tool_that_turns_fast_is_taken_out():
+    angle = 3.0 * T
+    load = 10 * 9.80665 * np.column_stack((np.sin(angle), 0 * angle, -np.cos(angle)))
+    samples = wrenches(T, half_sine(T, duration=0.04, impulse=3.0), load=load)
+    for time, turn in zip(T[::10], angle[::10], strict=True):
+        pose = (0, 0, 0), (0, np.sin(turn / 2), 0, np.cos(turn / 2))
+        still = (0, 0, 0), (0, 0, 0)
+        samples.append(("tool_odom", Odometry(stamp(time), "odom", "sensor", *pose, *still)))
+    hits = [Run(samples, payload_mass=mass, tool_odom_topic="tool").valid[0] for mass in (10, 0)]
+    true = 3 * np.array([np.cos(3 * 1.0203), 0, -np.sin(3 * 1.0203)])
+    weighed, unweighed = (np.linalg.norm(hit.vector("impulse") - true) for hit in hits)
+    assert weighed < 0.012 and unweighed > 0.05
 
 
 @pytest.mark.parametrize("noise", [0.0, 0.2])
@@ -176,6 +191,13 @@ def test_readings_repeated_under_new_stamps_change_little(offset, noise):
         samples[i] = "wrench", replace(samples[i - 1][1], stamp=samples[i][1].stamp)
     hit = Run(samples).only
     assert hit.valid and hit["impulse"] == pytest.approx(1.0, rel=0.035)
+
+
+def test_a_reading_that_sticks_through_half_of_the_pulse_is_flagged():
+    samples = wrenches(T, half_sine(T))
+    for i in (*range(900, 1000, 7), *range(1003, 1008)):
+        samples[i] = "wrench", replace(samples[i - 1][1], stamp=samples[i][1].stamp)
+    assert_withheld(Run(samples), "gap")
 
 
 @pytest.mark.parametrize("second", [0.3, 1.0, 3.0])

@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
 pytest.importorskip("rosbags")
 
@@ -50,14 +51,11 @@ def test_six_strikes(data, name):
         assert hit["approach_speed"] == pytest.approx(true["approach_speed"], abs=0.03)
 
 
-@pytest.mark.parametrize("name", STRIKES)
-@pytest.mark.parametrize(("every", "phase"), [(4, 0), (4, 2), (10, 0), (10, 3), (10, 7), (50, 0)])
-def test_thinned_joints_widen_the_deviation_enough(data, name, every, phase):
-    folder = data / "strike" / name
+def around_the_hits(folder, joints=slice(None), wrenches=None, **changed):
     full = replayed(folder, "bag", True)
     streams = {
-        "wrench": full.inputs["/wrench"],
-        "joint_states": full.inputs["/joint_states"][phase::every],
+        "wrench": wrenches or full.inputs["/wrench"],
+        "joint_states": full.inputs["/joint_states"][joints],
         "odom": full.outputs["/dynamics/odom"],
     }
     starts = [true["start"] for true in truth(folder)]
@@ -67,7 +65,20 @@ def test_thinned_joints_widen_the_deviation_enough(data, name, every, phase):
         for sample, time in zip(stream, [s.stamp / SECOND for s in stream], strict=True)
         if any(-0.5 < time - start < 0.2 for start in starts)
     ]
-    run = Run(samples, urdf_file=str(folder / "robot.urdf"), **parameters(folder))
+    return Run(samples, urdf_file=str(folder / "robot.urdf"), **parameters(folder), **changed)
+
+
+@pytest.mark.parametrize("name", STRIKES)
+def test_every_strike_shows_a_wrong_sign(data, name):
+    run = around_the_hits(data / "strike" / name, wrench_sign=-1)
+    assert not run.valid and sum("wrench_sign" in hit.message for hit in run.events) == 6
+
+
+@pytest.mark.parametrize("name", STRIKES)
+@pytest.mark.parametrize(("every", "phase"), [(4, 0), (4, 2), (10, 0), (10, 3), (10, 7), (50, 0)])
+def test_thinned_joints_widen_the_deviation_enough(data, name, every, phase):
+    folder = data / "strike" / name
+    run = around_the_hits(folder, slice(phase, None, every))
     for hit, true in zip(run.valid, truth(folder), strict=True):
         error = hit["object_speed"] - np.linalg.norm(true["object_velocity"])
         assert abs(error) < 3 * hit["object_speed_std"] < 0.3 * hit["object_speed"]
@@ -75,6 +86,19 @@ def test_thinned_joints_widen_the_deviation_enough(data, name, every, phase):
             assert hit["restitution"] == pytest.approx(true["restitution"], abs=0.07)
         else:
             assert "restitution_uncertain" in hit.flags
+
+
+@pytest.mark.parametrize("name", STRIKES)
+def test_a_filtered_wrench_keeps_the_speed_and_withholds_the_restitution(data, name):
+    folder = data / "strike" / name
+    raw = replayed(folder, "bag", True).inputs["/wrench"]
+    smooth = lfilter([1], [6, -5], [(*s.force, *s.torque) for s in raw], axis=0).tolist()
+    filtered = [replace(s, force=w[:3], torque=w[3:]) for s, w in zip(raw, smooth, strict=True)]
+    run = around_the_hits(folder, wrenches=filtered)
+    for hit, true in zip(run.valid, truth(folder), strict=True):
+        error = hit["object_speed"] - np.linalg.norm(true["object_velocity"])
+        assert abs(error) < min(3 * hit["object_speed_std"], 0.05 * hit["object_speed"])
+        assert "restitution_uncertain" in hit.flags
 
 
 def test_a_car_hits_a_wall(data):

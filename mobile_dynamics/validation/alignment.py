@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
+from mobile_dynamics import lie
 from mobile_dynamics.pipelines.samples import Array
 from mobile_dynamics.validation.trajectory import Trajectory
 
@@ -33,11 +33,6 @@ class Alignment:
     """The rotation that fits the orientations best."""
 
 
-def matrices(orientations: Array) -> Array:
-    rotations: Array = Rotation.from_quat(orientations).as_matrix()
-    return rotations
-
-
 def align(pairs: Iterable[tuple[Trajectory, Trajectory]]) -> Alignment | None:
     """Fit to pieces of (estimate, truth) at equal stamps; None if there are no pieces."""
     count, origins, start = 0, None, None
@@ -51,7 +46,8 @@ def align(pairs: Iterable[tuple[Trajectory, Trajectory]]) -> Alignment | None:
         sums += ours.sum(axis=0), theirs.sum(axis=0)
         moment += theirs.T @ ours
         if estimate.orientations is not None and truth.orientations is not None:
-            turns = matrices(truth.orientations) @ matrices(estimate.orientations).swapaxes(1, 2)
+            turns = lie.rotation_from_quaternion(truth.orientations)
+            turns = turns @ lie.inverse(lie.rotation_from_quaternion(estimate.orientations))
             turn_moment += turns.sum(axis=0)
             start = start or _through(_nearest_yaw(turns[0]), origins)
     if origins is None:

@@ -89,7 +89,7 @@ def _joint_layout(first: Joints) -> _Layout:
     width = len(fields) * len(first.names)
 
     def values(sample: Joints) -> tuple[float, ...]:
-        row = tuple(value for name in fields for value in getattr(sample, name))
+        row = (*sample.position, *sample.velocity, *sample.effort)
         if len(row) == width and sample.names == first.names:
             return row
         by_joint = [dict(zip(sample.names, getattr(sample, f), strict=False)) for f in fields]

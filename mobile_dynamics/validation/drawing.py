@@ -100,8 +100,8 @@ def _draw(axes: Axes, panel: Panel) -> None:
             size = line.width * (7 if len(line.x) < 50 else 4)
             drawn.set(linestyle="", marker=line.marker, markersize=size, markeredgewidth=0)
     if panel.from_zero:
-        highest = max((np.nanmax(line.y, initial=0.0) for line in panel.lines), default=0.0)
-        axes.set_ylim(0, 1.1 * max(highest, 1e-4))
+        highest = np.nanmax(np.concatenate([[1e-4], *(line.y for line in panel.lines)]))
+        axes.set_ylim(0, 1.1 * highest)
 
 
 def _address(figure: Figure) -> str:

@@ -87,7 +87,7 @@ def _limits(content: object) -> list[Limit]:
     if not isinstance(content, Mapping):
         raise ValueError(f"expected 'limits:', and under it lines {example}")
     version = content.get("format_version", FORMAT_VERSION)
-    if version != FORMAT_VERSION:
+    if str(version) != str(FORMAT_VERSION):
         raise ValueError(
             f"its format_version is {version!r:.40}, and this release reads {FORMAT_VERSION}"
         )

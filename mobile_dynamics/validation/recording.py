@@ -26,6 +26,8 @@ from mobile_dynamics.validation.truth import Reference, find_topic
 BAG = "bag"
 _ODOMETRY = "nav_msgs/msg/Odometry"
 _LAG_SAMPLES = 25
+_REPEATS = ("~/state_derivative", "~/tool_body_twist")
+"""Their numbers are columns of other tables, and formatting them again takes time."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ class Plan:
             self.replay.output_topic(name, output.topic): f"{_stem(name, output.topic)}.csv"
             for name, pipeline in self.replay.pipelines.items()
             for output in pipeline.outputs
-            if output.type in TABULAR_TYPES
+            if output.type in TABULAR_TYPES and output.topic not in _REPEATS
         }
 
 
@@ -198,7 +200,8 @@ def _own_odometry(bag: Bag, parameters: ParameterFile) -> str | None:
     """The robot's odometry, if there are commands to hold against it and it can be told."""
     if "kinematics" not in parameters.sections:
         return None
-    named = parameters.sections.get("dynamics", {}).get("odom_topic") or "odom"
+    dynamics = parameters.sections.get("dynamics")
+    named = (dynamics or {}).get("odom_topic") or "odom"
     usual = resolve_topic(str(named), "dynamics", parameters.namespace)
     found = [
         topic.name
@@ -206,7 +209,8 @@ def _own_odometry(bag: Bag, parameters: ParameterFile) -> str | None:
         if topic.type == _ODOMETRY and topic.count and topic.name.startswith(parameters.namespace)
     ]
     if usual in found:
-        return usual
+        # The dynamics pipeline then has a better measurement, unless it is told not to listen.
+        return None if dynamics is not None and dynamics.get("odom_topic") != "" else usual
     ours = [resolve_topic(e.topic, e.pipeline, parameters.namespace) for e in ESTIMATES.values()]
     others = [name for name in found if name not in ours]
     return others[0] if len(others) == 1 else None

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
+from mobile_dynamics import lie
 from mobile_dynamics.errors import InputError
 from mobile_dynamics.pipelines.samples import SECOND, Array
-from mobile_dynamics.validation.alignment import align, matrices
+from mobile_dynamics.validation.alignment import align
 from mobile_dynamics.validation.trajectory import Stamps, Track, Trajectory
 
 HALF_WINDOW = SECOND // 10
@@ -75,13 +75,16 @@ class Comparison:
         if start is None or turn is None:
             return
         assert estimate.orientations is not None and truth.orientations is not None
-        ours, theirs = matrices(estimate.orientations), matrices(truth.orientations)
-        yield Residual("absolute_rotation", truth.stamps, _log(_transposed(theirs) @ turn @ ours))
+        ours = lie.rotation_from_quaternion(estimate.orientations)
+        theirs = lie.rotation_from_quaternion(truth.orientations)
+        yield Residual(
+            "absolute_rotation", truth.stamps, lie.log(lie.inverse(theirs) @ turn @ ours)
+        )
 
         # What follows is in the estimate's world axes, as its covariance is.
         drift = (start(estimate.positions) - truth.positions) @ start.rotation
         yield Residual("position", truth.stamps, drift, _claimed(estimate, 0, 3))
-        error = ours @ _transposed(theirs) @ start.rotation
+        error = ours @ lie.inverse(theirs) @ start.rotation
         up = error[:, :, 2]
         sine = np.hypot(up[:, 0], up[:, 1])
         direction = np.arctan2(up[:, 0], -up[:, 1])
@@ -95,11 +98,12 @@ class Comparison:
         estimate_later, both = self.estimate.at(truth_later.stamps)
         ours = _motion(estimate[covered][both], estimate_later)
         theirs = _motion(truth[covered][both], truth_later[both])
-        if ours and theirs:
-            stamps = estimate_later.stamps - SECOND
-            yield Residual("one_second", stamps, (ours[0] - theirs[0])[:, :2])
-            yield Residual("relative_position", stamps, ours[0] - theirs[0])
-            yield Residual("relative_rotation", stamps, _log(_transposed(theirs[1]) @ ours[1]))
+        if ours is not None and theirs is not None:
+            stamps, shifts = estimate_later.stamps - SECOND, (ours - theirs)[:, :3, 3]
+            yield Residual("one_second", stamps, shifts[:, :2])
+            yield Residual("relative_position", stamps, shifts)
+            turns = (lie.inverse(theirs) @ ours)[:, :3, :3]
+            yield Residual("relative_rotation", stamps, lie.log(turns))
 
     def _differenced_twists(self, estimate: Trajectory) -> Iterator[Residual]:
         """Both sides are averaged over the same window, so that fast motion is no error."""
@@ -119,11 +123,7 @@ class Comparison:
         motion = _motion(before[both], after)
         if motion is None:
             return Trajectory.from_samples([])
-        angle = _log(motion[1])
-        # The translation of log(T), to second order in the angle.
-        swept = np.cross(angle, motion[0])
-        shift = motion[0] - swept / 2 + np.cross(angle, swept) / 12
-        twists = np.hstack([shift, angle]) * SECOND / (2 * HALF_WINDOW)
+        twists = lie.log(motion) * SECOND / (2 * HALF_WINDOW)
         middles = (before.positions[both] + after.positions) / 2
         return Trajectory(stamps[covered][both], middles, twists=twists)
 
@@ -135,26 +135,16 @@ def _twists(estimate: Trajectory, truth: Trajectory) -> Iterator[Residual]:
         yield Residual("angular_velocity", truth.stamps, error[:, 3:], _claimed(estimate, 9, 12))
 
 
-def _motion(first: Trajectory, second: Trajectory) -> tuple[Array, Array] | None:
-    """The shifts and turns from one set of poses to another, in the body's axes at the first."""
+def _motion(first: Trajectory, second: Trajectory) -> Array | None:
+    """The second poses as seen from the first, (N, 4, 4)."""
     if not len(first) or first.orientations is None or second.orientations is None:
         return None
-    to_body = _transposed(matrices(first.orientations))
-    shifts = np.einsum("nij,nj->ni", to_body, second.positions - first.positions)
-    return shifts, to_body @ matrices(second.orientations)
+    start = lie.pose(np.zeros(3), first.orientations)
+    return lie.inverse(start) @ lie.pose(second.positions - first.positions, second.orientations)
 
 
 def _claimed(estimate: Trajectory, first: int, end: int) -> Array | None:
     return None if estimate.variances is None else estimate.variances[:, first:end]
-
-
-def _transposed(rotations: Array) -> Array:
-    return rotations.swapaxes(1, 2)
-
-
-def _log(rotations: Array) -> Array:
-    vectors: Array = Rotation.from_matrix(rotations).as_rotvec()
-    return vectors
 
 
 def _describe_span(track: Track) -> str:

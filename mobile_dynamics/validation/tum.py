@@ -54,20 +54,20 @@ def tum_poses(path: str | Path) -> Iterator[Pose]:
 
 
 def _poses(lines: Iterable[str]) -> Iterator[Pose]:
-    order, newest, headings = None, None, 0
+    header, newest, headings = list(COLUMNS), None, 0
     for number, line in enumerate(lines, 1):
         if len(line) >= MAX_LINE_LENGTH:
             raise ValueError(f"line {number} is longer than {MAX_LINE_LENGTH} characters")
         if newest is None:
-            order = _named_order(line) or order
+            header = _header(line) or header
         cells = _cells(line.partition("#")[0])
         if not cells:
             continue
-        if newest is None and _number(cells[0]) is None and headings < MAX_LINES_ABOVE_HEADER:
+        if newest is None and _is_heading(cells) and headings < MAX_LINES_ABOVE_HEADER:
             headings += 1
             continue
         try:
-            pose = _pose(cells, order)
+            pose = _pose(cells, header)
         except ValueError as error:
             raise ValueError(f"line {number}: {error}") from error
         if newest is not None and pose.stamp < newest:
@@ -86,12 +86,17 @@ def _cells(line: str) -> list[str]:
     return re.split(r"\s*,\s*", line) if line else []
 
 
-def _named_order(line: str) -> list[int] | None:
-    """Where each column stands, if this line names them all."""
-    names = [_SYNONYMS.get(word, word) for word in re.findall(r"\w+", line.lower())]
-    if sorted(names) == sorted(COLUMNS):
-        return [names.index(name) for name in COLUMNS]
-    return None
+def _header(line: str) -> list[str] | None:
+    """The names of the columns, if this line has all eight among them."""
+    names = [_SYNONYMS.get(name, name) for name in _cells(line.lower().lstrip("# "))]
+    if names and names[0].endswith(":"):  # As in "# format: timestamp tx ..."
+        del names[0]
+    return names if set(names) >= set(COLUMNS) else None
+
+
+def _is_heading(cells: list[str]) -> bool:
+    numbers = sum(_number(cell) is not None for cell in cells)
+    return _number(cells[0]) is None and numbers < len(COLUMNS) // 2
 
 
 def _number(cell: str) -> float | None:
@@ -101,17 +106,18 @@ def _number(cell: str) -> float | None:
         return None
 
 
-def _pose(cells: list[str], order: list[int] | None) -> Pose:
-    if len(cells) != len(COLUMNS):
-        raise ValueError(f"{_EXPECTED}, found {len(cells)} cells")
+def _pose(cells: list[str], header: list[str]) -> Pose:
+    if len(cells) != len(header):
+        expected = _EXPECTED if len(header) == len(COLUMNS) else f"the header has {len(header)}"
+        raise ValueError(f"{expected}, found {len(cells)} cells")
     values = []
-    for index in order or range(len(COLUMNS)):
-        if (value := _number(cells[index])) is None:
-            raise ValueError(f"{cells[index]!r:.40} is not a number")
+    for cell in (cells[header.index(name)] for name in COLUMNS):
+        if (value := _number(cell)) is None:
+            raise ValueError(f"{cell!r:.40} is not a number")
         values.append(value)
     time, position, orientation = values[0], values[1:4], values[4:]
     if not 0 <= time < _LATEST_TIME:
-        raise ValueError(f"the time {time:g} is not in seconds; convert nano- or milliseconds")
+        raise ValueError(f"the time {time:g} is not in seconds from 0 to {_LATEST_TIME:.0f}")
     length = math.hypot(*orientation)
     if length > 0 and abs(length - 1) > 0.05:
         raise ValueError(f"qx qy qz qw has the length {length:.3g}, not 1")

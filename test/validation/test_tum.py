@@ -23,6 +23,8 @@ def read(tmp_path, text):
         "# ground truth\n# timestamp tx ty tz qx qy qz qw\n" + CLEAN,
         "Run of May 3\n\nTime,X,Y,Z,qX,qY,qZ,qW\n" + CLEAN.replace(" ", ",") + ",,,,,,,\n",
         CLEAN.replace(" ", ", "),
+        "# format: timestamp tx ty tz qx qy qz qw\n" + CLEAN,
+        "time x y z qx qy qz qw quality\n" + CLEAN.replace("\n", " good\n"),
         CLEAN.replace(" ", "\t").replace("\n", " # seen\n\n"),
         CLEAN.replace(" ", ";").replace(".", ","),
         CLEAN.replace(".", ","),
@@ -43,6 +45,7 @@ def test_every_spelling_gives_the_same_poses(tmp_path, text):
     ("text", "message"),
     [
         ("", "no poses"),
+        ("n/a 0 0 0 0 0 0 1\n" + CLEAN, "line 1: 'n/a' is not a number"),
         ("1 0 0 0 0 1 0 0 0 0 1 0\n", "line 1: expected the 8 numbers .* found 12"),
         (CLEAN + "1700000001 1 2 oops 0 0 0 1\n", "line 3: 'oops' is not a number"),
         (CLEAN + "1700000000 1 2 3 0 0 0 1\n", "line 3: the time goes back"),

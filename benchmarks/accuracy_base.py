@@ -173,7 +173,7 @@ def measure_kinematics(data: Path) -> list[Row]:
     rows = []
     for bag, truth, source, limit in (
         ("optiodom/free_path", "/ground_truth", "wheel speeds, against motion capture", 0.002),
-        ("turtlebot/lab_run", "/odom", "commands, against its odometry", 0.015),
+        ("turtlebot/lab_run", "/odom", "commands, against its odometry", 0.012),
         ("f1tenth/laps", "/ground_truth", "commands, against lidar localisation", 0.72),
     ):
         run = Run.of(data / bag, truth, "kinematics")

@@ -1,7 +1,7 @@
-"""Estimating how a base and its tool move. Importing it needs no Pinocchio."""
+"""The parts with which the dynamics pipeline estimates how a base and its tool move.
 
-from mobile_dynamics.estimation.aiding import UNKNOWN, AbsolutePose, Velocity
-from mobile_dynamics.estimation.imu_noise import Tuning
-from mobile_dynamics.estimation.inertial_filter import InertialFilter
+They are not a public interface; `pipelines.dynamics.DynamicsPipeline` is. Only the modules about
+the tool and the joints' loads need Pinocchio.
+"""
 
-__all__ = ["UNKNOWN", "AbsolutePose", "InertialFilter", "Tuning", "Velocity"]
+__all__: list[str] = []

@@ -10,6 +10,7 @@ from mobile_dynamics.estimation.error_state import Array
 
 UNKNOWN = 1e6
 """The variance of what is not known. A measurement with this much or more is not used."""
+_LARGEST_SCATTER = 1.0
 
 
 @dataclass(slots=True)
@@ -88,5 +89,6 @@ class Gate:
         """Learn the scatter from successive differences, which a lasting error does not enter."""
         previous, self._previous = self._previous, innovation
         if previous is not None and len(previous) == len(axes):
+            limit = np.minimum(limit, _LARGEST_SCATTER)
             step = np.minimum(0.5 * (innovation - previous) ** 2, limit)
             self._scatter[axes] += 0.05 * (step - self._scatter[axes])

@@ -57,7 +57,9 @@ class ErrorState:
     def gain(self, H: Array, noise: Array) -> tuple[Array, Array]:
         """The Kalman gain, and the inverse of the innovation's covariance."""
         cross = self.covariance.dot(H.T)
-        information = np.linalg.inv(H.dot(cross) + noise)
+        spread = H.dot(cross) + noise
+        spread.ravel()[:: len(H) + 1] *= 1 + 1e-9  # Never singular, however unlike the variances.
+        information = np.linalg.inv(spread)
         return cross.dot(information), information
 
     def update(self, H: Array, noise: Array, gain: Array) -> None:
@@ -81,6 +83,12 @@ class ErrorState:
 
     def widen(self, states: slice, variance: float) -> None:
         self.covariance[states, states] += np.eye(states.stop - states.start) * variance
+
+    def limit(self, state: int, variance: float) -> None:
+        """Scale one state's uncertainty down to a variance, keeping its correlations."""
+        factor = (variance / self.covariance[state, state]) ** 0.5
+        self.covariance[state, :] *= factor
+        self.covariance[:, state] *= factor
 
     def turn(self, rotation: Array) -> None:
         """Follow a rotation of the estimate in odom."""

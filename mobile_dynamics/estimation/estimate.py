@@ -23,6 +23,7 @@ INITIAL_TILT = 0.2
 UNSEEN_SPEED = 1.0
 """m/s. How fast a base may be that no sensor has told of."""
 _ANCHOR_TIMEOUT = 5.0
+_ABSURD = 1e4
 
 
 class Estimate:
@@ -30,9 +31,7 @@ class Estimate:
         self.tuning = tuning
         self.state = Strapdown(lever, tuning.gravity)
         self.imu, self.misfit = ImuNoise(tuning), Misfit()
-        deviations = [INITIAL_TILT, INITIAL_TILT, 1e-4] + [UNSEEN_SPEED] * 3 + [1e-3] * 3
-        deviations += [tuning.gyro_bias] * 3 + [tuning.accelerometer_bias] * 3
-        self.errors = ErrorState([deviation**2 for deviation in deviations])
+        self.errors = self._fresh_errors(heading=1e-4, position=1e-3)
         self.time = 0.0
         """Seconds that have been integrated. Gaps do not count."""
         self.aided = False
@@ -51,6 +50,8 @@ class Estimate:
         self.gates: defaultdict[str, Gate] = defaultdict(Gate)
         self.levellings = 0
         """How often the tilt was lost, and taken from the accelerometer anew."""
+        self.breakdowns = 0
+        """How often absurd input made the filter start anew."""
         self._aids: set[str] = set()
         self._rotation: tuple[Quaternion, Array] = self.state.orientation, np.eye(3)
 
@@ -138,3 +139,22 @@ class Estimate:
         state.velocity = _quaternion.rotate(rotation, state.velocity)
         state.place_base(position)
         self.errors.turn(np.array(_quaternion.to_matrix(rotation)))
+
+    def keep_sound(self) -> bool:
+        """Whether the estimate still means something. If not, all but its pose starts anew."""
+        state, variances = self.state, self.errors.covariance.diagonal().tolist()
+        if variances[2] > math.pi**2:  # A heading cannot be more unknown than that.
+            self.errors.limit(2, math.pi**2)
+        sizes = math.hypot(*state.velocity, *state.gyro_bias, *state.accelerometer_bias)
+        if sizes < _ABSURD and min(variances) > 0.0 and sum(variances[:6]) < _ABSURD**2:
+            return True
+        state.velocity = state.gyro_bias = state.accelerometer_bias = self.corrected = ZERO
+        self.errors = self._fresh_errors(heading=math.pi, position=1e3)
+        self.aided = False
+        self.breakdowns += 1
+        return False
+
+    def _fresh_errors(self, heading: float, position: float) -> ErrorState:
+        deviations = [INITIAL_TILT, INITIAL_TILT, heading] + [UNSEEN_SPEED] * 3 + [position] * 3
+        deviations += [self.tuning.gyro_bias] * 3 + [self.tuning.accelerometer_bias] * 3
+        return ErrorState([deviation**2 for deviation in deviations])

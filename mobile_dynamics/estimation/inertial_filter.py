@@ -15,23 +15,24 @@ from mobile_dynamics.estimation.pose_aiding import correct_pose
 from mobile_dynamics.estimation.rest import Block, BlockCollector
 from mobile_dynamics.estimation.standstill import Standstill
 from mobile_dynamics.estimation.strapdown import ZERO, add, cross, levelling, turn
+from mobile_dynamics.estimation.thinning import Thinner
 from mobile_dynamics.estimation.unaided import Unaided
 from mobile_dynamics.estimation.velocity_aiding import VelocityAiding
 
 LONGEST_INTERVAL = 0.5
 """Seconds between two IMU samples beyond which nothing is integrated."""
-_STEP = 0.0395
+_STEP = 0.0495
 """Seconds between updates of the covariance, when no measurement asks for one."""
-_SHORTEST_CORRECTION_INTERVAL = 14_000_000
 _SMOOTHING = 0.04
 _MOST_PENDING = 16
+_MOST_FRESH = 2000
 
 
 class InertialFilter:
     """Orientation, velocity, position and IMU biases of a base.
 
     IMU samples come in the base's axes; `lever` is where the IMU sits in the base. The state
-    advances on every sample. The covariance advances 25 times a second, and for each correction.
+    advances on every sample. The covariance advances 20 times a second, and for each correction.
     """
 
     def __init__(self, tuning: Tuning, lever: Vector3 = ZERO) -> None:
@@ -43,6 +44,8 @@ class InertialFilter:
         """The usual interval between IMU samples, in seconds."""
         self.revision = 0
         """Grows whenever the covariance changes."""
+        self.gaps = 0
+        """How many intervals were too long to integrate."""
         self.held: Vector3 | None = ZERO
         """The base's position, while it is standing or cannot be tracked."""
         self.blocks: list[Block] = []
@@ -56,7 +59,7 @@ class InertialFilter:
         self._suspect_interval = LONGEST_INTERVAL
         self._rotation: Array = np.eye(3)
         self._pending: list[Velocity | AbsolutePose] = []
-        self._last_taken: dict[str, int] = {}
+        self._thinner = Thinner()
 
     def add_imu(self, stamp: int, rate: Sequence[float], force: Sequence[float]) -> None:
         """Advance to an IMU sample: angular velocity, and specific force."""
@@ -79,23 +82,18 @@ class InertialFilter:
             pending, self._pending = self._pending, []
             for measurement in pending:
                 self._correct(measurement)
-        elif self._elapsed > _STEP:
+        elif self._elapsed > _STEP or self._fresh > _MOST_FRESH:
             self._step()
 
     def add(self, measurement: Velocity | AbsolutePose) -> None:
-        """Correct by a measurement, once the IMU has reached its stamp.
-
-        At most about 70 a second are used from each sensor.
-        """
-        since = measurement.stamp - self._last_taken.get(measurement.sensor, -(2**62))
-        if self.stamp is None or 0 <= since < _SHORTEST_CORRECTION_INTERVAL:
+        """Correct by a measurement, once the IMU has reached its stamp."""
+        if self.stamp is None or (passed := self._thinner.add(measurement)) is None:
             return
-        self._last_taken[measurement.sensor] = measurement.stamp
-        if measurement.stamp <= self.stamp:
-            self._correct(measurement)
+        if passed.stamp <= self.stamp:
+            self._correct(passed)
         else:
             self.velocity_aiding.remember(self.stamp)
-            self._pending = [*self._pending[1 - _MOST_PENDING :], measurement]
+            self._pending = [*self._pending[1 - _MOST_PENDING :], passed]
 
     def set_pose(self, position: Vector3, heading: float, variances: Sequence[float]) -> None:
         """Move the base, given the variances of x, y, z and heading. Gravity keeps the tilt."""
@@ -121,9 +119,8 @@ class InertialFilter:
         state.place_base(add(position, _quaternion.rotate(midway, linear), dt))
         state.rate = angular
         state.move_base(linear)
-        errors.widen(
-            TILT, min(dt * 0.02**2, INITIAL_TILT**2 - min(errors.covariance[0, 0], INITIAL_TILT**2))
-        )
+        if errors.covariance[0, 0] < INITIAL_TILT**2:
+            errors.widen(TILT, dt * 0.02**2)
         errors.widen(HEADING, dt * (0.2 * math.hypot(*angular)) ** 2)
         errors.widen(POSITION, dt * (0.2 * math.hypot(*linear)) ** 2)
         errors.forget(VELOCITY, 0.1**2)
@@ -176,6 +173,7 @@ class InertialFilter:
             errors.widen(POSITION, (span * math.hypot(*state.base_velocity())) ** 2)
             errors.forget(VELOCITY, 3.0**2)
             self.standstill.interrupt()
+            self.gaps += 1
         else:
             turning = math.dist(rate, state.rate) / 2
             errors.widen(VELOCITY, span**2)
@@ -232,5 +230,7 @@ class InertialFilter:
         estimate.errors.hold(POSITION)
 
     def _changed(self) -> None:
+        if not self.estimate.keep_sound():
+            self.velocity_aiding.forget()
         self._rotation = self.estimate.rotation()
         self.revision += 1

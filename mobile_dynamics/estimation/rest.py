@@ -7,9 +7,9 @@ import numpy as np
 from mobile_dynamics._quaternion import Vector3
 from mobile_dynamics.estimation.error_state import Array
 
-BLOCK = 0.25
+_BLOCK = 0.239
 """Seconds."""
-_FEWEST_SAMPLES = 4
+_FEWEST_SAMPLES, _MOST_SAMPLES = 4, 10_000
 _BLOCKS_TO_REST = 4
 _LARGEST_SPREAD = np.repeat((0.03, 0.4), 3) ** 2
 _TOLERATED_STEP = np.repeat((5e-4, 0.03), 3)
@@ -37,7 +37,8 @@ class BlockCollector:
         self._parts.append(samples)
         self._duration += dt
         self._count += len(samples)
-        if self._duration < BLOCK - 0.011 or self._count < _FEWEST_SAMPLES:
+        is_long = self._duration > _BLOCK or self._count > _MOST_SAMPLES
+        if not is_long or self._count < _FEWEST_SAMPLES:
             return None
         joined, count = np.concatenate(self._parts), self._count
         mean = joined.sum(axis=0) / count

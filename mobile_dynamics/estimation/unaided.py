@@ -30,6 +30,7 @@ _BLIND_DENSITY = 0.03
 """m²/s, of the velocity along an axis that the sensors leave out."""
 _ASTRAY = math.radians(25)
 _ASTRAY_FOR = 2.0
+_SILENT_AT_REST = 2.0
 
 
 class Unaided:
@@ -93,7 +94,7 @@ class Unaided:
     def _has_lost_aiding(self, at_rest: bool) -> bool:
         estimate = self._estimate
         silence = estimate.time - estimate.aided_at
-        if at_rest and not estimate.anchored and silence > 2 * estimate.tuning.recovery_time:
+        if at_rest and not estimate.anchored and silence > _SILENT_AT_REST:
             return True  # Some drivers fall silent when the wheels stop.
         return silence > estimate.tuning.aiding_timeout
 

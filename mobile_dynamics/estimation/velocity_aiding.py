@@ -23,6 +23,8 @@ from mobile_dynamics.estimation.strapdown import add, cross
 
 _LONGEST_DELAY = 1_000_000_000
 _NOTICEABLE_DELAY = 0.04
+_MOST_REJECTED = 500
+_DOUBTED_TILT = 0.03
 _FORGOTTEN = 100.0**2
 _STANDING_VARIANCE = 0.005**2
 _DIRECTION_TIMEOUT = 5.0
@@ -36,6 +38,8 @@ class VelocityAiding:
         self._history: deque[tuple[int, Vector3, Vector3]] = deque(maxlen=150)
         """Stamp, the IMU's velocity in the base's axes less all corrections so far, and rate."""
         self._directions: dict[str, tuple[float, list[int], Array]] = {}
+        self._rejected: dict[str, deque[float]] = {}
+        """The sizes of each sensor's innovations since it was last believed."""
         self.blind: Array = np.zeros((0, 3))
         """Unit vectors of the base along which the sensors that speak measure nothing."""
 
@@ -52,7 +56,9 @@ class VelocityAiding:
         variances = measured.variances
         if axes := [axis for axis in range(3) if variances[axis] < UNKNOWN]:
             self._note_directions(measured, axes)
-            self._correct_linear(measured, axes, velocity, rate, standing)
+            innovation, H = self._linearise(measured, axes, velocity, rate)
+            noise = self._noise(measured, axes, H, standing)
+            self._correct_linear(measured.sensor, axes, innovation, H, noise)
         if axes := [axis for axis in range(3) if variances[3 + axis] < UNKNOWN]:
             self._correct_angular(measured, axes, rate)
 
@@ -69,57 +75,77 @@ class VelocityAiding:
                 later = earlier
         return add(velocity, self._estimate.corrected), rate
 
-    def _correct_linear(
-        self, measured: Velocity, axes: list[int], velocity: Vector3, rate: Vector3, standing: bool
-    ) -> None:
+    def _linearise(
+        self, measured: Velocity, axes: list[int], velocity: Vector3, rate: Vector3
+    ) -> tuple[Array, Array]:
+        """The innovation of a linear velocity, and its Jacobian."""
         estimate = self._estimate
         directions = measured.mount[:3, :3].T.take(axes, axis=0)
         arm = add(measured.mount[:3, 3].tolist(), estimate.state.lever, -1.0)
         expected = directions.dot(add(velocity, cross(rate, arm)))
-        innovation = np.array([measured.linear[axis] for axis in axes]) - expected
         H = np.zeros((len(axes), SIZE))
         H[:, VELOCITY] = in_odom = directions.dot(estimate.rotation().T)
+        H[:, GYRO_BIAS] = directions.dot(skew(arm))
         age = (self._history[-1][0] - measured.stamp) * 1e-9
         if _NOTICEABLE_DELAY < age < _LONGEST_DELAY * 1e-9:  # Errors have had less time to act.
             H[:, ROTATION] = in_odom.dot(skew((0.0, 0.0, age * estimate.state.gravity)))
             H[:, ACCELEROMETER_BIAS] = age * directions
-        H[:, GYRO_BIAS] = swing = directions.dot(skew(arm))
-        gate = estimate.gates[measured.sensor]
+        return np.array([measured.linear[axis] for axis in axes]) - expected, H
+
+    def _noise(self, measured: Velocity, axes: list[int], H: Array, standing: bool) -> Array:
+        """The sensor's own, and the gyro's over the arm between the two."""
         stated = np.array([measured.variances[axis] for axis in axes])
         if standing:
             variances = np.minimum(stated, _STANDING_VARIANCE)
         else:
-            variances = gate.variances(stated, axes)
-        noise = np.diag(variances) + (swing * estimate.imu.variance[:3]).dot(swing.T)
+            variances = self._estimate.gates[measured.sensor].variances(stated, axes)
+        swing = H[:, GYRO_BIAS]
+        return np.diag(variances) + (swing * self._estimate.imu.variance[:3]).dot(swing.T)
 
-        unseen = estimate.time - estimate.aided_at
+    def _correct_linear(
+        self, sensor: str, axes: list[int], innovation: Array, H: Array, noise: Array
+    ) -> None:
+        estimate = self._estimate
         if not estimate.aided:
-            estimate.errors.forget(VELOCITY, _FORGOTTEN)
             # The wait for the first measurement is a start; anything longer is a loss.
-            lag = estimate.time if estimate.time < 1.0 else 0.0
-        else:
-            lag = unseen / 2
+            waited = estimate.time if estimate.time < 1.0 else 0.0
+            self._adopt(sensor, innovation, H, noise, waited)
+            return
+        unseen = estimate.time - estimate.aided_at
         gain, information = estimate.errors.gain(H, noise)
-        if estimate.aided:
-            gate.note(innovation, axes, 9.0 / information.diagonal())
-            if estimate.admits(measured.sensor, innovation, information):
-                # K S Kᵀ = K H P, of which the velocity's trace is wanted.
-                on_velocity = gain[VELOCITY]
-                foreseen = np.vdot(on_velocity.T, H.dot(estimate.errors.covariance[:, VELOCITY]))
-                estimate.misfit.add(on_velocity.dot(innovation), float(foreseen), unseen)
-            elif not estimate.is_at_fault(measured.sensor):
-                return
-            else:
-                estimate.misfit.add_surprise(float(innovation.dot(innovation)), unseen)
-                estimate.errors.forget(VELOCITY, _FORGOTTEN)
-                estimate.errors.widen(TILT, 0.03**2)
-                estimate.errors.widen(POSITION, float(innovation.dot(innovation)) * unseen**2)
-                gain, _ = estimate.errors.gain(H, noise)
+        estimate.gates[sensor].note(innovation, axes, 9.0 / information.diagonal())
+        if estimate.admits(sensor, innovation, information):
+            on_velocity = gain[VELOCITY]  # The trace of K S Kᵀ = K H P is what was foreseen.
+            foreseen = np.vdot(on_velocity.T, H.dot(estimate.errors.covariance[:, VELOCITY]))
+            estimate.misfit.add(on_velocity.dot(innovation), float(foreseen), unseen)
+            self._apply(sensor, innovation, H, noise, gain, unseen / 2)
+            return
+        sizes = self._rejected.setdefault(sensor, deque(maxlen=_MOST_REJECTED))
+        sizes.append(size := math.hypot(*innovation))
+        if estimate.is_at_fault(sensor):
+            estimate.misfit.add_surprise(size**2, max(unseen, estimate.tuning.recovery_time))
+            estimate.errors.widen(TILT, _DOUBTED_TILT**2)
+            estimate.errors.widen(POSITION, (size * unseen) ** 2)
+            share = min(sum(sizes) / len(sizes) / size, 1.0)
+            self._adopt(sensor, innovation, H, noise, share * unseen)
+
+    def _adopt(self, sensor: str, innovation: Array, H: Array, noise: Array, lag: float) -> None:
+        """Take the velocity from the sensor, whatever the estimate was."""
+        errors = self._estimate.errors
+        errors.forget(VELOCITY, _FORGOTTEN)
+        self._apply(sensor, innovation, H, noise, errors.gain(H, noise)[0], lag)
+
+    def _apply(
+        self, sensor: str, innovation: Array, H: Array, noise: Array, gain: Array, lag: float
+    ) -> None:
+        """`lag` is for how long the velocity's error has, in effect, moved the position."""
+        estimate = self._estimate
         if not estimate.anchored:
-            # The error grew since the last measurement. Reaching back further would move the
-            # position for heading errors that cannot be seen.
+            # The optimal gain reaches further back, and moves the position for heading errors
+            # that cannot be seen.
             gain[POSITION] = lag * gain[VELOCITY]
-        estimate.note_aid(measured.sensor, math.hypot(*innovation))
+        self._rejected.pop(sensor, None)
+        estimate.note_aid(sensor, math.hypot(*innovation))
         estimate.speed_at = estimate.time
         estimate.apply(H, noise, gain, innovation)
 

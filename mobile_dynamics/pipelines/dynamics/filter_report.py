@@ -2,21 +2,23 @@
 
 import math
 
-from mobile_dynamics.estimation import InertialFilter
+from mobile_dynamics.estimation.inertial_filter import LONGEST_INTERVAL, InertialFilter
 from mobile_dynamics.pipelines.health import Health
 from mobile_dynamics.pipelines.samples import Level
 
 _START = 2.0
 """Seconds that the other sensors get to begin."""
 _UNKNOWN_POSITION = "position unknown"
+_BLIND = "velocity not measured"
 
 
 class FilterReport:
     def __init__(self, source: InertialFilter, health: Health) -> None:
         self._source, self._health = source, health
         self._counts: dict[str, int] = {}
-        self._is_lost = False
+        self._standing: dict[str, str] = {}
         health.clear(_UNKNOWN_POSITION)
+        health.clear(_BLIND)
 
     def say(self) -> None:
         """Put into notices what has happened since the last call."""
@@ -38,6 +40,16 @@ class FilterReport:
             "tilt lost",
             estimate.levellings,
             "the tilt was lost, and is taken from the accelerometer anew; did the gyro saturate?",
+        )
+        self._say_count(
+            "breakdown",
+            estimate.breakdowns,
+            "the readings drove the estimate beyond reason, so velocity and biases start anew",
+        )
+        self._say_count(
+            "imu: not integrated",
+            self._source.gaps,
+            f"imu: two samples were over {LONGEST_INTERVAL:g} s apart; the motion between is lost",
         )
         self._say_aiding()
 
@@ -66,21 +78,24 @@ class FilterReport:
             self._health.say(key, "".join(message))
 
     def _say_aiding(self) -> None:
-        estimate = self._source.estimate
-        is_lost = not estimate.aided and estimate.time > _START
-        if is_lost and not self._is_lost:
-            self._health.say(
-                _UNKNOWN_POSITION,
+        estimate, blind = self._source.estimate, self._source.velocity_aiding.blind
+        lost = partial = ""
+        if not estimate.aided and estimate.time > _START:
+            lost = (
                 "position and linear velocity are unknown: an IMU alone gives only the tilt and "
-                "the turning; for more, feed odom_topic, twist_topic or pose_topic",
-                Level.WARN,
-                standing=True,
+                "the turning; for more, feed odom_topic, twist_topic or pose_topic"
             )
-        elif not is_lost:
-            self._health.clear(_UNKNOWN_POSITION)
-        self._is_lost = is_lost
-        blind = self._source.velocity_aiding.blind
-        if len(blind) and estimate.aided and not estimate.anchored:
-            axes = " and ".join(sorted("xyz"[index] for index in abs(blind).argmax(axis=1)))
-            message = f"no sensor measures the velocity along {axes}, so the base is held there"
-            self._health.say("blind axes", message, Level.OK)
+        elif len(blind) and estimate.aided and not estimate.anchored:
+            seen = 1.0 - (blind**2).sum(axis=0)
+            axes = " and ".join(sorted("xyz"[axis] for axis in seen.argsort()[: len(blind)]))
+            partial = f"no sensor measures the velocity along {axes}, so the base is held there"
+        self._keep(_UNKNOWN_POSITION, lost, Level.WARN)
+        self._keep(_BLIND, partial, Level.OK)
+
+    def _keep(self, key: str, message: str, level: Level) -> None:
+        """Keep a notice standing for as long as it has a message."""
+        if not message:
+            self._health.clear(key)
+        elif message != self._standing.get(key):
+            self._health.say(key, message, level, standing=True)
+        self._standing[key] = message

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from mobile_dynamics import _quaternion
-from mobile_dynamics.estimation import UNKNOWN, InertialFilter, Velocity
-from mobile_dynamics.estimation.inertial_filter import LONGEST_INTERVAL
+from mobile_dynamics.estimation.aiding import UNKNOWN, Velocity
+from mobile_dynamics.estimation.inertial_filter import LONGEST_INTERVAL, InertialFilter
 from mobile_dynamics.estimation.strapdown import add, cross
 from mobile_dynamics.pipelines.dynamics.filter_report import FilterReport
 from mobile_dynamics.pipelines.dynamics.imu_checks import ImuChecks

@@ -7,7 +7,8 @@ import numpy as np
 from mobile_dynamics import _quaternion
 from mobile_dynamics._quaternion import Vector3
 from mobile_dynamics.errors import ParameterError
-from mobile_dynamics.estimation import UNKNOWN, AbsolutePose, InertialFilter
+from mobile_dynamics.estimation.aiding import UNKNOWN, AbsolutePose
+from mobile_dynamics.estimation.inertial_filter import InertialFilter
 from mobile_dynamics.estimation.strapdown import ZERO, add, cross
 from mobile_dynamics.pipelines.dynamics.measurements import is_rotation, variances_in_use
 from mobile_dynamics.pipelines.dynamics.settings import DynamicsSettings
@@ -31,8 +32,6 @@ class ImuInput:
         self._limits = MAX_RATE / abs(self._scales[0]), MAX_ACCELERATION / abs(self._scales[1])
         self._enabled = settings.imu_axes[3:] + settings.imu_axes[:3]
         self.uses_orientation = any(settings.imu_orientation_axes)
-        self.other_rate = ZERO
-        """The base's angular velocity by another sensor, to stand in for a missing gyro axis."""
         self.set_mount(np.eye(4))
         self.update(settings)
 
@@ -46,6 +45,8 @@ class ImuInput:
 
     def set_mount(self, mount: Array) -> None:
         self.mount, self._told = mount, None
+        self.other_rate = ZERO
+        """The base's angular velocity by another sensor, to stand in for a missing gyro axis."""
         self._matrices = [tuple((scale * mount[:3, :3]).ravel().tolist()) for scale in self._scales]
         self._is_plain = self._scales == (1.0, 1.0) and bool((mount[:3, :3] == np.eye(3)).all())
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from mobile_dynamics import _quaternion
-from mobile_dynamics.estimation import UNKNOWN, AbsolutePose, Velocity
+from mobile_dynamics.estimation.aiding import UNKNOWN, AbsolutePose, Velocity
 from mobile_dynamics.pipelines.dynamics.settings import DynamicsSettings
 from mobile_dynamics.pipelines.samples import IDENTITY, Array, Odometry, Pose, Twist, Vector
 

@@ -8,6 +8,8 @@ from mobile_dynamics.pipelines.health import Health
 from mobile_dynamics.pipelines.samples import SECOND, Array, Level, Vector
 
 _AT_THE_BASE = np.eye(4)
+_NEAR_THE_BASE = "odom"
+"""The input that is used even in an unknown frame: by REP-105, its child is a frame of the base."""
 
 
 def mount_pose(values: Vector) -> Array:
@@ -30,7 +32,7 @@ class Mount:
         self._missed_since: int | None = None
 
     def find(self, frame: str, stamp: int) -> Array | None:
-        """The frame's pose in the base. None, after saying so, when it is unknown."""
+        """The frame's pose in the base. None, after saying so, when it cannot be told."""
         if self._given is not None:
             return self._given
         if frame != self._frame or self._frames.version != self._version:
@@ -42,18 +44,21 @@ class Mount:
             elif abs(stamp - self._missed_since) > SECOND // 2:  # A latched topic needs a moment.
                 self._missed_since = stamp
                 self.complain()
+            if self._name == _NEAR_THE_BASE:
+                return _AT_THE_BASE
         return self._pose
 
     def complain(self) -> None:
         """Name the frame, if it is one that is unknown."""
         if self._missed_since is not None:
-            name = self._name
+            name, is_used = self._name, self._name == _NEAR_THE_BASE
+            fate = "is taken to be at the base" if is_used else "is not used"
             self._health.say(
                 f"{name}: unknown frame",
-                f"{name} is not used: neither the URDF nor /tf_static fixes its frame "
+                f"{name} {fate}: neither the URDF nor /tf_static fixes its frame "
                 f"{self._frame!r} to {self._base!r}; set {name}_mount (x y z roll pitch yaw), "
                 f"{name}_frame_override or base_frame_id",
-                Level.ERROR,
+                Level.WARN if is_used else Level.ERROR,
             )
 
     def _look_up(self, frame: str) -> Array | None:

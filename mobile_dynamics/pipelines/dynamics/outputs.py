@@ -3,9 +3,9 @@
 import numpy as np
 
 from mobile_dynamics import _quaternion
-from mobile_dynamics.estimation import InertialFilter
 from mobile_dynamics.estimation.base_motion import BaseMotion
 from mobile_dynamics.estimation.error_state import BIASES
+from mobile_dynamics.estimation.inertial_filter import InertialFilter
 from mobile_dynamics.estimation.strapdown import add
 from mobile_dynamics.estimation.uncertainty import Uncertainty
 from mobile_dynamics.pipelines.frames import Frames

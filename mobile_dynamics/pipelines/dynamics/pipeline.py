@@ -149,6 +149,7 @@ class DynamicsPipeline(Pipeline[DynamicsSettings]):
         self._base.name_unknown_frames()
 
     def _on_update(self, settings: DynamicsSettings) -> None:
+        self._arm.update(settings)
         self._base.update(settings)
 
     def _publish(self, stamp: int | None) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields
 from typing import Any
 
-from mobile_dynamics.estimation import Tuning
+from mobile_dynamics.estimation.imu_noise import Tuning
 from mobile_dynamics.pipelines.dynamics.arm import ArmSettings
 from mobile_dynamics.pipelines.parameters import parameter
 

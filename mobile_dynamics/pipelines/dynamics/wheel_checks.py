@@ -3,7 +3,7 @@
 import cmath
 import math
 
-from mobile_dynamics.estimation import Velocity
+from mobile_dynamics.estimation.aiding import Velocity
 from mobile_dynamics.estimation.rest import Block
 from mobile_dynamics.pipelines.dynamics.imu_checks import say_degrees
 from mobile_dynamics.pipelines.dynamics.settings import DynamicsSettings

@@ -220,3 +220,22 @@ def test_innovation_figures_match_the_noise():
     assert figures["odom_innovations"] == 199 and figures["odom_rejected"] == 0
     assert figures["odom_mean_nis"] == pytest.approx(1, abs=0.2)
     assert figures["odom_innovation_rms"] == pytest.approx(0.02 * math.sqrt(3), rel=0.2)
+
+
+def test_fast_odometry_is_averaged_and_not_skipped():
+    errors = np.outer([1, -1] * 400, [0.05, 0, 0, 0, 0, 0])
+    run = Run(merged(STRAIGHT.imu(4), STRAIGHT.velocity("odom", 4, 200, errors=errors)))
+    assert run.velocity_errors(STRAIGHT)[run.times > 1].max() < 0.005
+    assert run.pipeline.statistics()["odom_innovations"] < 4 * 37
+
+
+def test_travel_is_made_up_when_rejected_odometry_proves_right():
+    odom = STRAIGHT.velocity("odom", 6)
+    for sample in between(odom, 0, 2):  # As in a simulator whose bases start with no acceleration.
+        sample.linear = (0.0, 0.0, 0.0)
+    assert Run(merged(STILL.imu(6), odom)).last.position[0] == pytest.approx(4, abs=0.1)
+
+
+def test_odometry_in_an_unknown_frame_is_named_and_taken_to_be_at_the_base():
+    run = Run(merged(STRAIGHT.imu(2), STRAIGHT.velocity("odom", 2, frame="base_footprint")))
+    assert "'base_footprint'" in run.said and run.position_errors(STRAIGHT)[-1] < 0.01

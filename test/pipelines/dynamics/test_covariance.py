@@ -5,7 +5,7 @@ import pytest
 from base_simulation import Path, Run, merged
 from scipy.spatial.transform import Rotation
 
-SEEDS, END, IMU_RATE = 50, 10, 100
+SEEDS, END, IMU_RATE = 50, 8, 100
 
 
 def wandering(random, floating):
@@ -29,7 +29,7 @@ def normalised_errors(seed):
     """Per dimension, of tilt and of body velocity, averaged over one run after its first second."""
     random = np.random.default_rng(seed)
     floating = seed % 2 == 1
-    path, name, rate = wandering(random, floating), *(("twist", 10) if floating else ("odom", 20))
+    path, name, rate = wandering(random, floating), *(("twist", 10) if floating else ("odom", 50))
     imu_mount, mount = ([*random.uniform(-0.3, 0.3, 3), *random.uniform(-3, 3, 3)] for _ in "ab")
     noise = np.repeat((random.uniform(0.001, 0.005), random.uniform(0.02, 0.1)), 3)
     bias = random.normal(0, np.repeat((0.01, 0.05), 3))

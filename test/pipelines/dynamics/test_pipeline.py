@@ -252,3 +252,12 @@ def test_runs_without_pinocchio():
         "assert DynamicsPipeline({}).push('imu', Imu(1, 'base_link', (0, 0, 0), (0, 0, 9.8)), 1)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_absurd_readings_leave_a_filter_that_works():
+    samples = drive(12, STRAIGHT)
+    for sample in between([item for item in samples if item[0] == "imu"], 1, 1.5):
+        sample.acceleration = (9e4, 0.0, 0.0)
+    run = Run(samples)
+    assert "beyond reason" in run.said and np.isfinite(states(run)).all()
+    assert run.last.linear == pytest.approx((1, 0, 0), abs=0.02)

@@ -58,7 +58,7 @@ class SampleTable:
 def write_records(path: Path, records: Sequence[Mapping[str, Any]]) -> None:
     """One row for each record, with a column for every key that any of them has."""
     rows = [_flat(record) for record in records]
-    names = list(dict.fromkeys(name for row in [{"time": "", "valid": ""}, *rows] for name in row))
+    names = list(dict.fromkeys(["time", *(name for row in rows for name in row)]))
     with path.open("x", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(map(_text, names))

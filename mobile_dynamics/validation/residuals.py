@@ -13,6 +13,8 @@ from mobile_dynamics.validation.trajectory import Stamps, Track, Trajectory
 
 HALF_WINDOW = SECOND // 10
 """A truth without twists is differenced over twice this."""
+_WINDOW_OFFSETS = np.arange(-5, 6) * (HALF_WINDOW // 5)
+_SIMPSON_WEIGHTS = np.array([1, 4, 2, 4, 2, 4, 2, 4, 2, 4, 1]) / 30
 
 
 @dataclass(frozen=True)
@@ -108,13 +110,16 @@ class Comparison:
     def _differenced_twists(self, estimate: Trajectory) -> Iterator[Residual]:
         """Both sides are averaged over the same window, so that fast motion is no error."""
         truth = self._differenced(estimate.stamps)
-        sides = (-HALF_WINDOW, 0, HALF_WINDOW)
-        covered = np.all([self.estimate.at(truth.stamps + side)[1] for side in sides], axis=0)
-        truth = truth[covered]
-        before, now, after = (self.estimate.at(truth.stamps + side)[0].twists for side in sides)
-        if len(truth) and before is not None and now is not None and after is not None:
-            mean = Trajectory(truth.stamps, truth.positions, twists=(before + 4 * now + after) / 6)
-            yield from _twists(mean, truth)
+        total, covered = np.zeros((len(truth), 6)), np.ones(len(truth), bool)
+        for offset, weight in zip(_WINDOW_OFFSETS, _SIMPSON_WEIGHTS, strict=True):
+            found, here = self.estimate.at(truth.stamps + offset)
+            if found.twists is None:
+                return
+            total[here] += weight * found.twists
+            covered &= here
+        if covered.any():
+            mean = Trajectory(truth.stamps, truth.positions, twists=total)
+            yield from _twists(mean[covered], truth[covered])
 
     def _differenced(self, stamps: Stamps) -> Trajectory:
         """The truth's mean twist around those stamps where it has no gap nearby."""

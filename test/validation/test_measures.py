@@ -182,3 +182,11 @@ def test_fixes_become_metres_east_and_north():
     ]
     expected = [[0, 0, 0], [0, 111.132, 0], [78.847, 0, 2]]
     np.testing.assert_allclose(Trajectory.from_samples(fixes).positions, expected, atol=2e-3)
+
+
+def test_a_vibration_that_the_estimate_follows_is_no_twist_error():
+    truth = line(1.0)
+    phase = 2 * np.pi * 7 * truth.stamps / SECOND
+    truth = replace(truth, positions=np.outer(np.sin(phase) / (2 * np.pi * 7), [1, 0, 0]))
+    estimate = replace(truth, twists=np.outer(np.cos(phase), [1, 0, 0, 0, 0, 0]))
+    assert score(estimate, truth).linear_velocity_rmse < 0.002

@@ -8,9 +8,18 @@ from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
-from driving import DYNAMICS, IMPACT, KINEMATICS, ODOMETRY, Workbench, circle_topics, hit_topics
+from driving import (
+    DYNAMICS,
+    EPOCH,
+    IMPACT,
+    KINEMATICS,
+    ODOMETRY,
+    Workbench,
+    circle_topics,
+    hit_topics,
+)
 
-from mobile_dynamics.pipelines.samples import Joints
+from mobile_dynamics.pipelines.samples import SECOND, Joints
 from mobile_dynamics.validation.csv_files import SampleTable, write_records
 
 ODD = '<script>$x_{"&'
@@ -94,3 +103,25 @@ def test_names_stay_text_in_a_spreadsheet(tmp_path):
         ["0.000000002", "nan", "3"],
     ]
     assert (tmp_path / "events.csv").read_text() == "time,valid,message\n1.0,true,'@sum(1)\n"
+
+
+def test_stamps_on_a_simulators_clock_are_shown_as_time_in_the_bag(bench):
+    topics = circle_topics(2) | hit_topics([1.0])
+    for name, (kind, samples) in topics.items():
+        topics[name] = (
+            kind,
+            [(s.stamp, replace(s, stamp=s.stamp - EPOCH + 13 * SECOND)) for s in samples],
+        )
+    speeds = bench.file("speeds.csv", "time,object_speed\n1.0,0.5\n")
+    options = "--truth", "/truth", "--impact-truth", speeds
+    result = bench.replay(bench.bag(topics), *options, params=KINEMATICS + IMPACT, report=True)
+    assert result.summary["scores"]["kinematics"]["fitted_rmse"] < 0.01
+    assert result.summary["impacts"]["truth"]["matched"] == 1
+    assert "#1 at 1.00" in Page(result.out / "report.html").text
+
+
+def test_a_bag_of_an_instant_gets_a_page(bench):
+    bag = bench.bag(circle_topics(0.05))
+    result = bench.replay(bag, "--truth", "/truth", params=KINEMATICS + DYNAMICS, report=True)
+    assert "one_second_error" not in result.summary["scores"]["kinematics"]
+    assert "fitted RMSE" in Page(result.out / "report.html").text

@@ -6,12 +6,15 @@ from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
+from nav_msgs.msg import Odometry
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.duration import Duration
+from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 
+from mobile_dynamics.errors import ParameterError
 from mobile_dynamics.messages import Encoder
 from mobile_dynamics.nodes import qos
 from mobile_dynamics.nodes.process import steady_timer
@@ -69,6 +72,8 @@ class SimulatorNode(Node):
 
         self._matched, self._changed = 0, time.monotonic()
         self._pace: Pace | None = None
+        if settings.pace_topic:
+            self._follow(settings.pace_topic)
         self._timer = steady_timer(self, POLL_PERIOD, self._await_listeners)
 
     def finish(self) -> None:
@@ -106,7 +111,7 @@ class SimulatorNode(Node):
             self.get_logger().warning(f"{topic} is not published: {missing_package(type_name)}")
 
     def _await_listeners(self) -> None:
-        self._set_clock(0)
+        self._set_clock(self._elapsed)
         now = time.monotonic()
         streams = {
             topic: publisher
@@ -132,17 +137,18 @@ class SimulatorNode(Node):
         if self._pace is None:  # A tick of the cancelled timer may already be queued.
             self._timer.cancel()
             self._pace = pace = Pace()
-            if topic := self._settings.pace_topic:
-                self.create_subscription(
-                    message_class("nav_msgs/msg/Odometry"),
-                    topic,
-                    lambda message: pace.hear(
-                        Time.from_msg(message.header.stamp).nanoseconds - self._origin
-                    ),
-                    qos.profile(depth=1),
-                )
             steady_timer(self, PERIOD, lambda: self._tick(pace.allowed()))
             self.get_logger().info("started")
+
+    def _follow(self, topic: str) -> None:
+        def hear(message: Odometry) -> None:
+            if self._pace:
+                self._pace.hear(Time.from_msg(message.header.stamp).nanoseconds - self._origin)
+
+        try:
+            self.create_subscription(Odometry, topic, hear, qos.profile(depth=1))
+        except InvalidTopicNameException as error:
+            raise ParameterError(f"pace_topic is {topic!r}, which is no topic name") from error
 
     def _tick(self, allowed: int) -> None:
         simulation, pending = self._simulation, self._pending
@@ -157,9 +163,7 @@ class SimulatorNode(Node):
 
     def _set_clock(self, elapsed: int) -> None:
         self._elapsed = elapsed
-        self._clock_outlet.publish(
-            Clock(clock=Time(nanoseconds=self._origin + self._elapsed).to_msg())
-        )
+        self._clock_outlet.publish(Clock(clock=Time(nanoseconds=self._origin + elapsed).to_msg()))
 
     @property
     def _done(self) -> bool:

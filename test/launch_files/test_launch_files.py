@@ -131,14 +131,17 @@ def test_replay_gives_the_player_its_arguments(launch, folder, tmp_path):
     noted, player = tmp_path / "arguments.txt", tmp_path / "bin" / "ros2"
     player.parent.mkdir()
     player.write_text(
-        f"#!{sys.executable}\nimport os, sys\n"
+        f"#!{sys.executable}\nimport os, sys, time\n"
         f"if sys.argv[1] != 'bag': os.execv({shutil.which('ros2')!r}, sys.argv)\n"
         f"open({str(noted)!r}, 'w').write('\\n'.join(sys.argv[1:]))\n"
+        f"while os.path.exists({str(player)!r}): time.sleep(0.1)\n"
     )
     player.chmod(0o755)
     path = f"{player.parent}{os.pathsep}{os.environ['PATH']}"
     nodes = {"params_file": CONFIG / "car.yaml", "kinematics": "false"}
     with launch("replay", path, bag=folder, **nodes) as run:
+        run.wait_for_nodes(1)
+        player.unlink()  # The end of the bag.
         assert run.process.wait(PATIENCE) == 0
     arguments = noted.read_text().splitlines()
     assert arguments[:4] == ["bag", "play", str(folder), "--clock"]

@@ -32,7 +32,8 @@ def test_it_names_the_node_that_it_waits_for(probe):
     assert not wrenches
 
 
-def test_a_bad_parameter_is_one_line():
-    with NodeProcess("simulator", {"wrench_rate": 300}) as node:
+@pytest.mark.parametrize(("name", "value"), [("wrench_rate", 300), ("pace_topic", "my odom")])
+def test_a_bad_parameter_is_named(name, value):
+    with NodeProcess("simulator", {name: value}) as node:
         assert node.process.wait(PATIENCE) == 2
-        assert "wrench_rate is 300; expected: one of 1000, 2000, 4000" in node.log
+        assert f"error: {name} is {value!r}" in node.log

@@ -5,13 +5,15 @@ Fourier series give exact derivatives, and I θ̈ + ½ I' θ̇² + V' = 0 is one
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.integrate import solve_ivp
 
 Array = NDArray[np.float64]
-Points = NDArray[np.complex128]
+Points = NDArray[Any]
+"""Points of the plane, as complex numbers."""
 
 _COUNT = 512
 _TURN = np.exp(2j * np.pi * np.arange(_COUNT) / _COUNT)

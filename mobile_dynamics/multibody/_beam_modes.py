@@ -1,5 +1,7 @@
 """Bending modes of a uniform beam, clamped at its root and loaded at its tip."""
 
+from typing import Any
+
 import numpy as np
 from numpy.polynomial import Legendre
 from numpy.polynomial.legendre import leggauss
@@ -29,7 +31,7 @@ class BeamModes:
         )
         self.frequencies: Array = inverse_squares[::-1][:count] ** -0.5
         """In units of √(EI / m L³)."""
-        self._shapes = [
+        self._shapes: list[Any] = [
             sum(shape * weight for shape, weight in zip(basis, vector, strict=True))
             for vector in (vectors * np.sign(vectors[0] + 1e-300)).T[::-1][:count]
         ]

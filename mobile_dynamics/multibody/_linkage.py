@@ -87,7 +87,7 @@ class Linkage:
 
     def strengths(self, q: Array) -> Array:
         """The singular values of the constraints, the largest first."""
-        return np.linalg.svd(self.closure(q)[1] * self.units, compute_uv=False)
+        return np.asarray(np.linalg.svd(self.closure(q)[1] * self.units, compute_uv=False))
 
     def rank(self, q: Array) -> int:
         return int((self.strengths(q) > RANK_TOLERANCE).sum()) if self.loops else 0

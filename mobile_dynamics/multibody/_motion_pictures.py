@@ -91,7 +91,7 @@ def _stage(figure: Figure, points: Array) -> tuple[Any, list[int]]:
     reach = 0.55 * spans.max() or 0.5
     flat = 1 if spans[1] <= spans.min() + 1e-9 else int(spans.argmin())
     shown = [i for i in range(3) if i != flat or spans[flat] > 0.02 * reach]
-    axes = figure.add_subplot(projection="3d" if len(shown) == 3 else None)
+    axes: Any = figure.add_subplot(projection="3d" if len(shown) == 3 else None)
     for own, i in zip("xyz", shown, strict=False):
         limits = (middle[i] - reach, middle[i] + reach)
         axes.set(**{f"{own}lim": limits, f"{own}label": f"{'xyz'[i]} (m)"})

@@ -1,6 +1,7 @@
 """Closed chains by coordinate partitioning."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import qr
 from scipy.linalg.lapack import dgesdd
 
@@ -99,12 +100,12 @@ class Partition(Formulation):
         self.multipliers = solve(square.T, (mass @ acceleration - force)[dependent]) @ rows
         return acceleration
 
-    def _best(self, jacobian: Array) -> Array:
+    def _best(self, jacobian: Array) -> NDArray[np.intp]:
         scaled = jacobian * (self._linkage.units * self._linkage.in_loop)
         return np.sort(qr(scaled, mode="r", pivoting=True)[1][: self._rank])
 
-    def _choose(self, dependent: Array) -> None:
+    def _choose(self, dependent: NDArray[np.intp]) -> None:
         size = self._linkage.robot.nv
-        self._dependent = dependent.astype(int)
+        self._dependent = dependent
         self._independent = np.setdiff1d(np.arange(size), self._dependent)
         self._motions = np.eye(size)[:, self._independent]

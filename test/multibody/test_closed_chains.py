@@ -160,6 +160,27 @@ def test_a_spatial_weld_moves_alike_under_all_methods(floating):
 
 
 @pytest.mark.parametrize("method", METHODS)
+def test_bennetts_linkage_moves_though_it_is_overconstrained(method):
+    """Its last hinge is two point loops along the axis."""
+    first, second = 0.6, 1.1
+    short, long = "0.3 0 0", f"{0.3 * np.sin(second) / np.sin(first)} 0 0"
+    robot = load(
+        *(link(name) for name in "gabc"),
+        joint("j1", "continuous", "g", "a", long, f"{second} 0 0"),
+        joint("j2", "continuous", "a", "b", short, f"{first} 0 0"),
+        joint("j3", "continuous", "b", "c", long, f"{second} 0 0"),
+        tip("end", "c", short, f"{first} 0 0"),
+        tip("end_axis", "end", "0 0 0.1") + tip("g_axis", "g", "0 0 0.1"),
+    )
+    mechanism = Mechanism(robot, [("end", "g"), ("end_axis", "g_axis")])
+    motion = mechanism.simulate(np.linspace(0, 1, 11), {"j1": 1.0}, {"j1": 8.0}, method=method)
+    product = np.tan(motion.q[:, 0] / 2) * np.tan(motion.q[:, 1] / 2)
+    assert np.ptp(motion.q[:, 0]) > np.pi
+    assert product == pytest.approx(np.sin((second + first) / 2) / np.sin((second - first) / 2))
+    assert motion.energy_error < 1e-7
+
+
+@pytest.mark.parametrize("method", METHODS)
 def test_efforts_do_their_work(method):
     motion = four_bar().simulate([0, 0.5], {"crank": 1.0}, method=method, efforts={"crank": 2.0})
     assert np.diff(motion.energy) == pytest.approx(2.0 * np.diff(motion.q[:, 0]), abs=1e-7)

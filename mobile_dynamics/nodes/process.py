@@ -26,8 +26,16 @@ def spin_until(executor: Any, stopping: Callable[[], bool]) -> None:
     """Spin in slices: with no timeout, the wheels' events executor busy-waits and runs no timer."""
     from rclpy.task import Future
 
+    def end_slice() -> None:  # That executor times out only when idle, so never with a backlog.
+        if stopping() and not over.done():
+            over.set_result(None)
+
+    node = executor.get_nodes()[0]
+    timer = steady_timer(node, STOP_CHECK_PERIOD, end_slice)
     while not stopping():
-        executor.spin_until_future_complete(Future(), timeout_sec=STOP_CHECK_PERIOD)
+        over = Future()
+        executor.spin_until_future_complete(over, timeout_sec=STOP_CHECK_PERIOD)
+    node.destroy_timer(timer)
 
 
 def steady_timer(node: Any, period: float, callback: Callable[[], None]) -> Any:

@@ -33,7 +33,7 @@ setup(
         "matplotlib>=3.5",
         "mcap>=1.1",
         "numpy>=1.21",
-        "pin>=3.0",
+        "pin>=3.9",
         "pyyaml>=5.4",
         "rosbags>=0.11",
         "scipy>=1.8",

@@ -1,5 +1,6 @@
 """The root command, and the one place where an error becomes a line and an exit code."""
 
+import gc
 import sys
 
 import click
@@ -22,6 +23,7 @@ def cli() -> None:
 
 def main() -> None:
     use_one_blas_thread()
+    gc.set_threshold(50_000)  # Samples have no cycles; searching them cost 5 % of a replay.
     try:
         cli(prog_name="mobile-dynamics")
     except (MobileDynamicsError, OSError) as error:

@@ -52,7 +52,9 @@ class Parameter:
                 raise ValueError
             return tuple(self._parse_single(item) for item in value)
         except (ValueError, OverflowError):
-            shown = f"{value!r:.120}"
+            shown = "empty" if value is None else f"{value!r:.120}"
+            if isinstance(value, str) and self.kind is not str:
+                shown = f"the text {shown}"
             raise ParameterError(f"{self.name} is {shown}; expected: {self.expected}") from None
 
     def _parse_single(self, value: Any) -> Any:

@@ -19,6 +19,8 @@ from mobile_dynamics.pipelines.samples import Drive, Joints, Numbers, Sample, Tw
 
 _NOT_FINITE = "a value is not finite"
 _TOLERANCE = 1e-6
+_NOTABLE_SLIDE = 1e-3
+"""m/s. Less than this is rounding in whatever made the command."""
 """Ackermann messages hold 32-bit floats, so a command of the limit itself may exceed it."""
 _IMPLAUSIBLE_STEERING = 1.2
 
@@ -53,7 +55,7 @@ class Commands(ABC):
         """What a checked sample asks for. Joint states may bring nothing to act on."""
         if isinstance(sample, Twist):
             speed, lateral = sample.linear[0], sample.linear[1]
-            if not self._sideways and abs(lateral) > _TOLERANCE:
+            if not self._sideways and abs(lateral) > _NOTABLE_SLIDE:
                 message = f"command: linear.y is ignored, as {self._settings.model} cannot slide"
                 self._health.say("sideways", message)
             return self._from_twist(speed, lateral if self._sideways else 0.0, sample.angular[2])

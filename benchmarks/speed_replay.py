@@ -86,7 +86,7 @@ def _cost(*arguments: object) -> Cost:
 
 def _replay(bag: Path, seconds: int) -> Cost:
     out = bag.with_name("results")
-    options = "--params", find_parameter_file(), "--no-report", "--out", out
+    options = "--params", find_parameter_file(), "--no-report", "--quiet", "--out", out
     cost = _cost("-m", "mobile_dynamics", "replay", bag, *options)
     found = json.loads((out / "summary.json").read_text("utf-8"))["impacts"]["valid"]
     expected = seconds // LAP * HITS_PER_LAP - 1  # The robot starts with a standstill.

@@ -113,12 +113,14 @@ class _JointsReader:
         if not data.startswith(written, position):
             written, names = self._last = self._read_names(data, position)
         position += len(written)
-        columns = []
-        for _ in range(3):
+        columns: list[tuple[float, ...]] = [(), (), ()]
+        for index in range(3):
             (count,) = _COUNT.unpack_from(data, position)
-            position = ((position + 7) & -8) + 4 if count else position + 4
-            columns.append(_doubles(count).unpack_from(data, position))
-            position += 8 * count
+            position += 4
+            if count:
+                position = _to_double(position)
+                columns[index] = _doubles(count).unpack_from(data, position)
+                position += 8 * count
         return samples.Joints(stamp, frame, names, *columns), position
 
     @staticmethod
@@ -166,13 +168,14 @@ def _before_doubles(written: bytes) -> bytes:
     return written if len(written) % 8 else written + bytes(4)
 
 
-def _head(sample: Sample, *more: str) -> bytes:
-    return _before_doubles(_START + _stamp(sample.stamp) + _strings(sample.frame, *more))
+@lru_cache(maxsize=16)  # The outputs of one moment have their headers in common.
+def _head(stamp: int, *frames: str) -> bytes:
+    return _before_doubles(_START + _stamp(stamp) + _strings(*frames))
 
 
 def _plain(vector: Vector) -> Vector:
     """Unpacking an array makes a NumPy scalar of each value, which is slow."""
-    return vector.tolist() if isinstance(vector, np.ndarray) else vector
+    return vector.tolist() if type(vector) is np.ndarray else vector
 
 
 def _write_covariance(covariance: Array | None) -> bytes:
@@ -180,16 +183,20 @@ def _write_covariance(covariance: Array | None) -> bytes:
 
 
 def _write_twist(sample: samples.Twist) -> bytes:
-    return _head(sample) + _SIX.pack(*_plain(sample.linear), *_plain(sample.angular))
+    return _head(sample.stamp, sample.frame) + _SIX.pack(
+        *_plain(sample.linear), *_plain(sample.angular)
+    )
 
 
 def _write_wrench(sample: samples.Wrench) -> bytes:
-    return _head(sample) + _SIX.pack(*_plain(sample.force), *_plain(sample.torque))
+    return _head(sample.stamp, sample.frame) + _SIX.pack(
+        *_plain(sample.force), *_plain(sample.torque)
+    )
 
 
 def _write_odometry(sample: samples.Odometry) -> bytes:
     return (
-        _head(sample, sample.child_frame)
+        _head(sample.stamp, sample.frame, sample.child_frame)
         + _SEVEN.pack(*_plain(sample.position), *_plain(sample.orientation))
         + _write_covariance(sample.pose_covariance)
         + _SIX.pack(*_plain(sample.linear), *_plain(sample.angular))

@@ -23,6 +23,7 @@ from mobile_dynamics.pipelines.samples import SECOND, UNSTAMPED, Sample
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _ENCODINGS = ("cdr", "ros1")
 _LATCHED_NAMES = ("/tf_static", "/robot_description")
+_DECODED_AT_ONCE = 256
 _MAX_UNPACKED_MESSAGE_BYTES = 2**25
 _UNDECODABLE = (*DAMAGE, SerdeError, struct.error, OverflowError, AssertionError)
 
@@ -138,12 +139,9 @@ class Bag:
         first, last = self.window(start, end)
         for selection, low, high in ((kept, self.start, first - 1), (tags, first, last)):
             for batch in in_time_order(self._blocks(selection, low, high)):
-                for time, (name, decode), data in batch:
-                    try:
-                        sample: Sample | Unreadable = decode(data)
-                    except _UNDECODABLE as error:
-                        sample = _second_try(decode, data, error)
-                    yield name, time if time > first else first, sample
+                # A few hundred in a row decode faster than one at a time between other work.
+                for index in range(0, len(batch), _DECODED_AT_ONCE):
+                    yield from _decoded(batch[index : index + _DECODED_AT_ONCE], first)
 
     def read(
         self, topic: str, start: float | None = None, end: float | None = None
@@ -251,6 +249,17 @@ def _decoder(channel: Channel) -> Callable[[bytes], Sample]:
     if channel.encoding != "cdr":
         raise BagError(f"{channel.topic} is encoded as {channel.encoding}, not as cdr or ros1")
     return decode
+
+
+def _decoded(messages: list[Message], earliest: int) -> list[tuple[str, int, Sample | Unreadable]]:
+    found = []
+    for time, (name, decode), data in messages:
+        try:
+            sample: Sample | Unreadable = decode(data)
+        except _UNDECODABLE as error:
+            sample = _second_try(decode, data, error)
+        found.append((name, time if time > earliest else earliest, sample))
+    return found
 
 
 def _second_try(

@@ -19,8 +19,6 @@ from mobile_dynamics.pipelines.samples import SECOND, Sample
 
 LONGEST_PAUSE = 300 * SECOND
 """A longer time without a message is taken for a leap of the recorder's clock."""
-LEAP_LEAD = 10 * SECOND
-"""How much of a leap passes as ordinary time, so that timeouts still fire."""
 _PROGRESS_EVERY = 2000
 _CORRECTIONS = ("time_offset", "frame_override")
 
@@ -189,7 +187,6 @@ class Replay:
 
     def _pass_time(self, since: int, until: int) -> Iterator[Record]:
         if until - since > LONGEST_PAUSE:
-            yield from self._pass_time(since, since + LEAP_LEAD)
             self._skip_to(until)
         ticks = self._ticks
         while (now := ticks[name := min(ticks, key=ticks.__getitem__)]) < until:

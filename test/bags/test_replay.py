@@ -138,10 +138,13 @@ def test_time_passes_to_the_end_of_the_bag(bag):
     assert poses[-1].position[0] == pytest.approx(0.5)
 
 
-def test_a_leap_of_the_clock_is_not_ticked_through(bag):
+@pytest.mark.parametrize("timeout", [0.0, 0.5])
+def test_a_leap_of_the_clock_is_not_driven_through(bag, timeout):
     times = [*stamps(1), *(time + 10**8 * SECOND for time in stamps(1))]
-    poses = replay(bag({"/cmd_vel": commands(times)}), UNICYCLE).outputs["/kinematics/odom"]
-    assert len(poses) < 1000 and poses[-1].position[0] == pytest.approx(2.5, abs=0.05)
+    overrides = {"kinematics": {"cmd_vel_timeout": timeout}}
+    run = replay(bag({"/cmd_vel": commands(times)}), UNICYCLE, overrides=overrides)
+    poses = run.outputs["/kinematics/odom"]
+    assert len(poses) < 110 and poses[-1].position[0] == pytest.approx(2.0, abs=0.05)
 
 
 def test_a_late_start_still_has_the_urdf_and_the_mounts(bag):

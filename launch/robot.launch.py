@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from ament_index_python.packages import get_package_share_path
+from ament_index_python.packages import get_package_share_path, get_packages_with_prefixes
 from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction
 from launch_ros.actions import Node
@@ -83,6 +83,11 @@ def start(context: LaunchContext) -> list[Action]:
             respawn = {"respawn": is_on(given, "respawn"), "respawn_delay": 1.0}
             actions.append(node(PACKAGE, f"{name}_node", parameters=parameters, **respawn))
     if is_on(given, "rviz"):
+        # If launch found this out itself, it would exit and leave the nodes running.
+        if "rviz2" not in get_packages_with_prefixes():
+            raise InputError(
+                "rviz is true, but rviz2 is not installed (apt: ros-$ROS_DISTRO-rviz2)"
+            )
         config = str(existing_file(given, "rviz_config"))
         actions.append(node("rviz2", "rviz2", arguments=["-d", config], parameters=[clock]))
     return actions

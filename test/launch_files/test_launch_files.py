@@ -1,6 +1,7 @@
 """The installed launch files under a real `ros2 launch`. They run under `colcon test`."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -11,7 +12,7 @@ import pytest
 
 pytest.importorskip("launch_ros")
 
-from ament_index_python.packages import get_package_share_path
+from ament_index_python.packages import get_package_share_path, get_packages_with_prefixes
 from rcl_interfaces.srv import GetParameters
 from ros_harness import Probe
 from running_demo import PATIENCE, wait_until
@@ -96,6 +97,20 @@ def test_a_missing_file_is_named_before_anything_starts(launch, folder, name, wr
         assert run.process.wait(PATIENCE) != 0
     assert f"{wrong} is " in run.log
     assert "process started" not in run.log
+
+
+@pytest.mark.skipif("rviz2" in get_packages_with_prefixes(), reason="RViz is installed")
+def test_a_missing_rviz_is_named_before_anything_starts(launch):
+    with launch("robot", params_file=CONFIG / "car.yaml", rviz="true") as run:
+        assert run.process.wait(PATIENCE) != 0
+    assert "rviz2 is not installed" in run.log
+
+
+def test_respawn_brings_a_stopped_node_back(launch):
+    with launch("robot", params_file=CONFIG / "underwater.yaml", respawn="true") as run:
+        run.wait_for_nodes(1)
+        os.kill(int(re.findall(r"started with pid \[(\d+)", run.log)[0]), signal.SIGTERM)
+        run.wait_for_nodes(2)
 
 
 def test_demo_strikes_the_ball_and_ends(launch):

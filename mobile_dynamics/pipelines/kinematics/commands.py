@@ -19,9 +19,9 @@ from mobile_dynamics.pipelines.samples import Drive, Joints, Numbers, Sample, Tw
 
 _NOT_FINITE = "a value is not finite"
 _TOLERANCE = 1e-6
+"""Ackermann messages hold 32-bit floats, so a command of the limit itself may exceed it."""
 _NOTABLE_SLIDE = 1e-3
 """m/s. Less than this is rounding in whatever made the command."""
-"""Ackermann messages hold 32-bit floats, so a command of the limit itself may exceed it."""
 _IMPLAUSIBLE_STEERING = 1.2
 
 

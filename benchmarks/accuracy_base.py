@@ -50,6 +50,12 @@ class Run:
             urdf,
         )
 
+    def error(self, measure: str, estimate: Trajectory | None = None) -> float:
+        """One measure of `Score`, for our estimate or for another."""
+        return float(
+            getattr(score(self.ours if estimate is None else estimate, self.truth), measure)
+        )
+
     def imu(self) -> tuple[Any, Array, Array]:
         """Stamps, angular velocities and specific forces, in SI units and the base's axes."""
         samples, mount = self.inputs["imu"], Rotation.identity()
@@ -78,7 +84,10 @@ def by_vqf(run: Run) -> Trajectory:
 
 
 def by_speed_and_gyro(run: Run, planar: bool = True) -> Trajectory:
-    """Dead reckoning: the measured velocity, turned by the gyro as it reads."""
+    """Dead reckoning: the measured velocity, turned by the gyro as it reads.
+
+    Out of the plane, it is given the true orientation to start from.
+    """
     stamps, rates, _ = run.imu()
     measured = run.inputs.get("odom") or run.inputs["twist"]
     times = np.array([sample.stamp for sample in measured]) - stamps[0]
@@ -86,7 +95,8 @@ def by_speed_and_gyro(run: Run, planar: bool = True) -> Trajectory:
     velocities = np.transpose([np.interp(stamps - stamps[0], times, axis) for axis in columns])
     steps = np.diff(stamps, prepend=stamps[0])[:, None] / SECOND
     turns = Rotation.from_rotvec(steps * rates * ((0, 0, 1) if planar else 1))
-    quaternions = [np.array((0.0, 0.0, 0.0, 1.0)) if planar else run.truth.orientations[0]]
+    true = None if planar else run.truth.orientations
+    quaternions = [np.array((0.0, 0.0, 0.0, 1.0)) if true is None else true[0]]
     for turn in turns[1:]:
         quaternions.append((Rotation.from_quat(quaternions[-1]) * turn).as_quat())
     positions = np.cumsum(steps * Rotation.from_quat(quaternions).apply(velocities), axis=0)
@@ -96,6 +106,7 @@ def by_speed_and_gyro(run: Run, planar: bool = True) -> Trajectory:
 def drift(estimate: Trajectory, truth: Trajectory) -> float:
     """The position RMSE (m) when only the first position and heading are made to agree."""
     ours, covered = estimate.at(truth.stamps)
+    assert ours.orientations is not None and truth.orientations is not None
     true, first = truth.positions[covered], truth.orientations[covered][0]
     yaws = Rotation.from_quat([first, ours.orientations[0]]).as_euler("xyz")[:, 2]
     moved = Rotation.from_euler("z", yaws[0] - yaws[1]).apply(ours.positions - ours.positions[0])
@@ -119,7 +130,7 @@ def broad(data: Path) -> list[Row]:
     rows, tilts = [], []
     for trial in BROAD_TRIALS:
         run = Run.of(data / "broad" / trial)
-        ours, peer = (score(estimate, run.truth).tilt_deg for estimate in (run.ours, by_vqf(run)))
+        ours, peer = run.error("tilt_deg"), run.error("tilt_deg", by_vqf(run))
         rows.append(_row(f"broad/{trial}: tilt", ours, "°", {"VQF": peer}))
         tilts.append((ours, peer))
     ours, peer = np.mean(tilts, axis=0)
@@ -133,21 +144,21 @@ def husky(data: Path) -> list[Row]:
         "speed and gyro": by_speed_and_gyro(run),
         "wheels": Trajectory.from_samples(run.inputs["odom"]),
     }
-    errors = {name: score(peer, run.truth).fitted_rmse for name, peer in peers.items()}
-    ours = score(run.ours, run.truth).fitted_rmse
+    errors = {name: run.error("fitted_rmse", peer) for name, peer in peers.items()}
+    ours = run.error("fitted_rmse")
     return [_row("husky: fitted RMSE to GPS", ours, " m", errors, 3.3)]
 
 
 def f1tenth(data: Path) -> list[Row]:
     run = Run.of(data / "f1tenth" / "laps")
-    ours, peer = (score(x, run.truth).one_second_error for x in (run.ours, by_speed_and_gyro(run)))
+    ours, peer = (run.error("one_second_error", x) for x in (run.ours, by_speed_and_gyro(run)))
     return [_row("f1tenth: 1 s error", ours, " m", {"speed and gyro": peer}, 0.25)]
 
 
 def icub(data: Path) -> list[Row]:
     run = Run.of(data / "icub" / "walk")
-    truth = run.truth.between(run.truth.stamps[0] + 5 * SECOND, None)
-    ours, peer = (score(estimate, truth).tilt_deg for estimate in (run.ours, by_vqf(run)))
+    run = replace(run, truth=run.truth.between(run.truth.stamps[0] + 5 * SECOND, None))
+    ours, peer = run.error("tilt_deg"), run.error("tilt_deg", by_vqf(run))
     return [_row("icub: tilt after 5 s", ours, "°", {"VQF": peer}, 1.1)]
 
 
@@ -178,7 +189,7 @@ def measure_kinematics(data: Path) -> list[Row]:
     ):
         run = Run.of(data / bag, truth, "kinematics")
         parked = Trajectory(run.ours.stamps, 0 * run.ours.positions, run.ours.orientations)
-        ours, peer = (score(x, run.truth).one_second_error for x in (run.ours, parked))
+        ours, peer = (run.error("one_second_error", x) for x in (run.ours, parked))
         work = f"{bag.split('/')[0]}: 1 s error from {source}"
         rows.append(_row(work, ours, " m", {"expecting no motion": peer}, limit))
     return rows

@@ -103,6 +103,11 @@ class Strapdown:
         """The velocity of the base's origin, in its own axes."""
         return add(self.to_base(self.velocity), cross(self.lever, self.rate))
 
+    def velocity_rate(self) -> Vector3:
+        """How fast the IMU's velocity changes in the base's axes, by the latest sample alone."""
+        acceleration = add(self.force, self.to_base((0.0, 0.0, -self.gravity)))
+        return add(acceleration, cross(self.to_base(self.velocity), self.rate))
+
     def place_base(self, position: Sequence[float]) -> None:
         self.position = add(position, _quaternion.rotate(self.orientation, self.lever))
 

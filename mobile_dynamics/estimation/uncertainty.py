@@ -41,11 +41,12 @@ class Uncertainty:
         estimate, state = source.estimate, source.state
         J[0:3, ROTATION] = skew(_quaternion.rotate(state.orientation, state.lever))
         J[3:6, -1] = _quaternion.rotate(state.orientation, state.rate)
+        J[6:9, -1] = state.velocity_rate()
         J[6:9, VELOCITY] = estimate.rotation().T
         P[:SIZE, :SIZE] = estimate.errors.covariance
         P.ravel()[SIZE * (SIZE + 5) :: SIZE + 5] = (
             *estimate.imu.variance[:3].tolist(),
-            source.period**2 / 8,
+            (source.period / 2) ** 2,
         )
         both = J.dot(P).dot(J.T)
         both = 0.5 * (both + both.T)

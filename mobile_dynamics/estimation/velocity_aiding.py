@@ -25,6 +25,8 @@ _LONGEST_DELAY = 1_000_000_000
 _NOTICEABLE_DELAY = 0.04
 _MOST_REJECTED = 500
 _DOUBTED_TILT = 0.03
+_TIMING = 0.01
+"""Seconds by which two sensors' stamps and filters commonly disagree."""
 _FORGOTTEN = 100.0**2
 _STANDING_VARIANCE = 0.005**2
 _DIRECTION_TIMEOUT = 5.0
@@ -93,14 +95,16 @@ class VelocityAiding:
         return np.array([measured.linear[axis] for axis in axes]) - expected, H
 
     def _noise(self, measured: Velocity, axes: list[int], H: Array, standing: bool) -> Array:
-        """The sensor's own, and the gyro's over the arm between the two."""
+        """The sensor's own, the gyro's over the arm between the two, and that of their timing."""
         stated = np.array([measured.variances[axis] for axis in axes])
         if standing:
             variances = np.minimum(stated, _STANDING_VARIANCE)
         else:
             variances = self._estimate.gates[measured.sensor].variances(stated, axes)
         swing = H[:, GYRO_BIAS]
-        return np.diag(variances) + (swing * self._estimate.imu.variance[:3]).dot(swing.T)
+        noise = np.diag(variances) + (swing * self._estimate.imu.variance[:3]).dot(swing.T)
+        change = measured.mount[:3, :3].T.dot(self._estimate.state.velocity_rate()).take(axes)
+        return noise + _TIMING**2 * change[:, None] * change
 
     def _correct_linear(
         self, sensor: str, axes: list[int], innovation: Array, H: Array, noise: Array

@@ -10,7 +10,7 @@ SEEDS, END, IMU_RATE = 50, 8, 100
 
 def wandering(random, floating):
     """Sums of sines. Half of the bases start from rest, the others in full motion."""
-    size, pace, phase = (random.uniform(*span, 6) for span in ((0.5, 1), (0.3, 0.9), (0, 6.3)))
+    size, pace, phase = (random.uniform(*span, 6) for span in ((0.5, 1), (0.3, 2.0), (0, 6.3)))
     rests = random.random() < 0.5
 
     def place(t):

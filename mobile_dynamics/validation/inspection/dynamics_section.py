@@ -21,7 +21,7 @@ _DISAGREEMENT = 30.0
 
 @dataclass(frozen=True)
 class ImuVerdict:
-    """What was found of one IMU. `mount` is a guess, made only where its frame is not known."""
+    """What was found of one IMU. `mount` is a guess, made only where nothing else gives it."""
 
     findings: list[Finding]
     acceleration: Unit
@@ -60,9 +60,27 @@ def judge_imu(imu: TopicSurvey, roles: Roles, geometry: Geometry) -> ImuVerdict:
             f"by its frame {imu.frame!r}, {geometry.base!r} would lean {off:.0f}° on average; "
             "if it does not, set `imu_mount`"
         )
-    mount = None if is_placed else evidence.mount(roles.velocity, sign, gyro.scale)
+    mount = evidence.mount(roles.velocity, sign, gyro.scale)
+    if pose is not None:
+        turn = _turn(mount, pose) if roles.odom else 0.0
+        if abs(turn) > _DISAGREEMENT:
+            texts.append(
+                f"against the odometry's accelerations, it is turned by {turn:.0f}° about the "
+                f"vertical from what its frame {imu.frame!r} says; set `imu_mount`"
+            )
+        # A driver that names the base's frame states no mount, while a URDF or a transform does.
+        if abs(turn) <= _DISAGREEMENT or imu.frame != geometry.base:
+            mount = None
     findings = [Finding(imu.name, text) for text in texts]
     return ImuVerdict(findings, acceleration, gyro, sign, mount, is_placed)
+
+
+def _turn(mount: Mount | None, pose: Array) -> float:
+    """The degrees of heading between a fitted mount and a stated one, if they agree on up."""
+    if not (mount and mount.knows_forward) or _degrees(mount.rotation[2], pose[2, :3]) > _UPRIGHT:
+        return 0.0
+    between = mount.rotation @ pose[:3, :3].T
+    return math.degrees(math.atan2(between[1, 0], between[0, 0]))
 
 
 def _degrees(first: Array, second: Array) -> float:

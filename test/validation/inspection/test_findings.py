@@ -67,7 +67,7 @@ def look(tmp_path):
 )
 def test_units_and_signs(look, force_unit, rate_unit, phrase):
     said, values = look(*drive(force_unit=force_unit, rate_unit=rate_unit))
-    assert phrase in said and "the IMU is" not in said
+    assert phrase in said and "the IMU is" not in said and "imu_mount" not in values
     assert values.get("imu_acceleration_scale", 1) == pytest.approx(force_unit)
     assert values.get("imu_angular_velocity_scale", 1) == pytest.approx(rate_unit)
 
@@ -111,6 +111,11 @@ def test_an_unknown_mount_is_found_from_the_motion(look, rpy, phrase):
 def test_a_frame_that_contradicts_gravity_is_named(look):
     said, values = look(*drive((math.pi, 0, 0)))
     assert "would lean 180°" in said and "imu_mount" not in values
+
+
+def test_an_imu_that_names_the_base_but_is_turned_gets_a_mount(look):
+    said, values = look(*drive((0, 0, math.pi / 2)))
+    assert "turned by 90°" in said and values["imu_mount"][5] == pytest.approx(math.pi / 2)
 
 
 def test_the_urdf_and_the_mounts_are_taken_from_the_bag(look, tmp_path):

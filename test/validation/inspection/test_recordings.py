@@ -44,7 +44,7 @@ def test_the_f1tenths_units_are_found(data, tmp_path):
     said, values, summary = two_commands(tmp_path, data / "f1tenth/laps")
     assert "reads 1.00 at rest: probably in g; set `imu_acceleration_scale`" in said
     assert "probably in deg/s" in said and "gap is 1.84 s" in said and "all zero" in said
-    assert "kinematics: fill in wheelbase" in said
+    assert "kinematics: fill in wheelbase" in said and "turned by 90°" in said
     assert values["imu_acceleration_scale"] == pytest.approx(9.80665)
     assert values["imu_angular_velocity_scale"] == pytest.approx(np.pi / 180)
     assert summary["scores"]["dynamics"]["one_second_error"] < 0.3
@@ -87,7 +87,7 @@ def test_every_other_recording_gives_a_file_that_runs(
         pytest.importorskip("pinocchio")
     found = inspect_bag(data / name, urdf and data / urdf)
     assert (" ".join(found.ready), " ".join(found.unfinished)) == (ready, unfinished)
-    assert "_scale" not in found.text() + found.parameters
+    assert "_scale" not in found.text() + found.parameters and "turned" not in found.text()
 
     # Do what the comments ask: take the marks away, and fill in.
     lines = [line.removeprefix("#") for line in found.parameters.splitlines()]

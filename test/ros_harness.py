@@ -30,11 +30,11 @@ PATIENCE = 60.0
 _serial = count()
 
 
-def wait_until(condition, what="the condition", timeout=PATIENCE):
+def wait_until(condition, what="the condition", timeout=PATIENCE, pause=0.005):
     deadline = time.monotonic() + timeout
     while not (result := condition()):
         assert time.monotonic() < deadline, f"timed out waiting for {what}"
-        time.sleep(0.005)
+        time.sleep(pause)
     return result
 
 

@@ -1,6 +1,7 @@
 """A subscription that fits itself to its publishers, and can tell why it hears nothing."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from rclpy.node import Node
@@ -54,6 +55,8 @@ class LiveInput:
             self._fit()
 
     def explain_silence(self) -> str:
+        if self._subscription is None and self._type is not None:
+            return "this node already uses that topic with another type"
         publishers = self._publishers()
         if not publishers:
             topics = self._node.get_topic_names_and_types()
@@ -89,13 +92,10 @@ class LiveInput:
         if (chosen, profile) == (self._type, self._profile):
             return
         self._type, self._profile = chosen, profile
-        if self._subscription is None:
-            self._subscribe(chosen)
-        else:
-            # DDS allows one type a topic, and the executor lets go of the old subscription only
-            # after this callback. So the next poll makes the new one.
+        if self._subscription is not None:
             self._node.destroy_subscription(self._subscription)
             self._subscription = None
+        self._subscribe(chosen)
 
     def _profile_for(self, publishers: list[Any]) -> QoSProfile:
         latched = self._port.timing is Timing.LATCHED
@@ -103,14 +103,17 @@ class LiveInput:
         return qos.profile(latched, **{"depth": depth, **_weakest(publishers), **self._overrides})
 
     def _subscribe(self, type_name: str) -> None:
-        self._subscription = self._node.create_subscription(
-            message_class(type_name),
-            self._topic,
-            self._make_callback(type_name),
-            self._profile,
-            # rclpy would warn that no message will come from a publisher that we are about to fit.
-            event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
-        )
+        # DDS refuses while this process has the topic under another type: for a moment after a
+        # change of type, or for good if two inputs were given one name. Each poll tries again.
+        with suppress(RuntimeError):
+            self._subscription = self._node.create_subscription(
+                message_class(type_name),
+                self._topic,
+                self._make_callback(type_name),
+                self._profile,
+                # rclpy would warn that nothing will come from a publisher that we are about to fit.
+                event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
+            )
 
 
 def _weakest(publishers: list[Any]) -> dict[str, Any]:

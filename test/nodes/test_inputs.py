@@ -122,6 +122,12 @@ def test_each_silent_input_is_named_with_its_reason(probe):
         assert "imu: nothing on /imu" in node.log
 
 
+def test_two_inputs_of_different_types_on_one_topic_are_named():
+    with NodeProcess("dynamics", {"odom_topic": "imu"}) as node:
+        node.wait_for_log("already uses that topic with another type")
+        assert node.stop() == 0
+
+
 def test_a_bad_message_is_dropped_and_counted_and_the_node_goes_on(probe):
     status = probe.statuses()
     with NodeProcess("dynamics") as node:

@@ -1,7 +1,9 @@
-"""A recording played to the three node processes, beside its replay and its truth."""
+"""A recording played to the three nodes, beside its replay and its truth."""
 
 import json
+import threading
 import time
+from collections import defaultdict
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 
@@ -10,11 +12,15 @@ import pytest
 
 pytest.importorskip("rclpy")
 pytest.importorskip("pinocchio")
+import rclpy
+from rclpy.signals import SignalHandlerOptions
 from replaying import replay, write_bag
 from ros_harness import NodeProcess, wait_until
 
 from mobile_dynamics.bags import Bag
 from mobile_dynamics.messages import DECODERS
+from mobile_dynamics.nodes.host import PipelineNode
+from mobile_dynamics.nodes.process import make_executor, spin_until
 from mobile_dynamics.nodes.ros_messages import message_class
 from mobile_dynamics.pipelines.catalog import REPLAYED, pipeline_type
 from mobile_dynamics.pipelines.ports import resolve_topic
@@ -29,21 +35,43 @@ OUTPUTS = {
 }
 
 
+def arguments(name, folder):
+    urdf = [] if name == "kinematics" else ["-p", f"urdf_file:={folder / 'robot.urdf'}"]
+    return ["--params-file", str(folder / "params.yaml"), "-p", "use_sim_time:=true", *urdf]
+
+
+def connect(probe, bag, outputs):
+    """The senders of the bag's sensors, and the lists that the outputs go to, both by topic."""
+    heard = {topic: probe.collect(topic, OUTPUTS[topic]) for topic in outputs}
+    senders = {
+        topic: probe.publisher(topic, bag.topics[topic].type, listeners=1 + ("joint" in topic))
+        for topic in SENSORS
+    }
+    time.sleep(2)  # Nothing tells this end when the nodes have matched our subscriptions.
+    return senders, heard
+
+
 @contextmanager
-def three_nodes(probe, folder, bag_path, topics):
-    """Yields the recording's messages with their senders, and the outputs by topic."""
-    urdf = f"urdf_file:={folder / 'robot.urdf'}"
-    with ExitStack() as stack, Bag(bag_path) as bag:
-        for name in REPLAYED:
-            arguments = ["-p", "use_sim_time:=true"] + ["-p", urdf] * (name != "kinematics")
-            stack.enter_context(NodeProcess(name, folder / "params.yaml", *arguments))
-        heard = {topic: probe.collect(topic, OUTPUTS[topic]) for topic in topics}
-        senders = {
-            topic: probe.publisher(topic, bag.topics[topic].type, listeners=1 + ("joint" in topic))
-            for topic in SENSORS
-        }
-        time.sleep(2)  # Nothing tells this end when the nodes have matched our subscriptions.
-        yield ((senders[topic], at, sample) for topic, at, sample in bag.samples(SENSORS)), heard
+def nodes_in_this_process(folder):
+    """The three pipelines, hosted by nodes that spin in a thread."""
+    context, done = rclpy.Context(), threading.Event()
+    rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
+    executor, nodes = make_executor(context), []
+    for name in REPLAYED:
+        options = {"context": context, "cli_args": ["--ros-args", *arguments(name, folder)]}
+        nodes.append(PipelineNode(pipeline_type(name), **options))
+        executor.add_node(nodes[-1])
+    thread = threading.Thread(target=spin_until, args=(executor, done.is_set))
+    thread.start()
+    try:
+        yield [node.pipeline for node in nodes]
+    finally:
+        done.set()
+        thread.join()
+        executor.shutdown()
+        for node in nodes:
+            node.destroy_node()
+        context.try_shutdown()
 
 
 def with_stamped_commands(source, target, seconds):
@@ -58,19 +86,26 @@ def with_stamped_commands(source, target, seconds):
 
 
 def test_live_nodes_give_exactly_what_the_replay_gives(probe, data, tmp_path):
-    """No time comes on /clock here, so that a busy computer cannot set off a timeout."""
+    """DDS keeps no order across topics, so each message is sent when the last has been taken.
+
+    No time comes on /clock, so that a busy computer cannot set off a timeout.
+    """
     folder, seconds = data / "strike" / "wheeled", 9.5
     bag = with_stamped_commands(folder / "bag", tmp_path / "bag", seconds + 0.5)
     run = replay(bag, folder / "params.yaml", folder / "robot.urdf")
     until = run.inputs["/imu"][0].stamp + round(seconds * SECOND)
     expected = {t: [s for s in run.outputs[t] if s.stamp < until] for t in OUTPUTS}
 
-    with three_nodes(probe, folder, bag, OUTPUTS) as (messages, heard):
-        poses = heard["/dynamics/odom"]
-        for send, at, sample in messages:
-            if poses:  # Stay just ahead, or the queues of different topics would overflow.
-                wait_until(lambda at=at: poses[-1].stamp > at - SECOND // 10, "the dynamics node")
-            send(sample)
+    with nodes_in_this_process(folder) as pipelines, Bag(bag) as opened:
+        senders, heard = connect(probe, opened, OUTPUTS)
+        listeners = defaultdict(list)
+        for pipeline in pipelines:
+            for name, topic in pipeline.topics.items():
+                listeners[topic].append(pipeline.health.inputs[name])
+        for topic, _, sample in opened.samples(SENSORS):
+            records, sent = listeners[topic], listeners[topic][0].received + 1
+            senders[topic](sample)
+            wait_until(lambda r=records, n=sent: all(one.received == n for one in r), pause=0)
         for topic, samples in expected.items():
             wait_until(lambda t=topic, s=samples: len(heard[t]) >= len(s), topic)
 
@@ -95,16 +130,18 @@ def test_six_hits_come_out_live_within_ten_percent(probe, data):
     folder = data / "strike" / "wheeled"
     clock_type = message_class("rosgraph_msgs/msg/Clock")
     clock, tick = probe.node.create_publisher(clock_type, "/clock", 1), clock_type()
-    topics = ["/impact/event", "/impact/object_twist"]
-    with three_nodes(probe, folder, folder / "bag", topics) as (messages, heard):
+    with ExitStack() as stack, Bag(folder / "bag") as bag:
+        for name in REPLAYED:
+            stack.enter_context(NodeProcess(name, None, *arguments(name, folder)))
+        senders, heard = connect(probe, bag, ["/impact/event", "/impact/object_twist"])
         ticked, lead = 0, None
-        for send, at, sample in messages:
+        for topic, at, sample in bag.samples(SENSORS):
             lead = lead or time.time_ns() - at
             time.sleep(max(at + lead - time.time_ns(), 0) / SECOND)
             if at - ticked > SECOND // 40:
                 ticked, (tick.clock.sec, tick.clock.nanosec) = at, divmod(at, SECOND)
                 clock.publish(tick)
-            send(sample)
+            senders[topic](sample)
         wait_until(lambda: len(heard["/impact/object_twist"]) >= 6, "six hits")
 
     assert [e.statuses[0].values["valid"] for e in heard["/impact/event"]] == ["true"] * 6

@@ -75,11 +75,11 @@ def _follow(
     recorder.spin_until(lambda: recording.begun or over(), START_TIMEOUT)
     if recording.begun:
         say("\n".join(("", *HEADER)))
-        began, first = time.monotonic(), recorder.now
+        began, first = recorder.last_tick, recorder.now
         recorder.spin_until(over)
-        elapsed = time.monotonic() - began
         recorder.spin_until(lambda: bool(signals or dead()) or table.complete, LATE_EVENT_TIMEOUT)
-        say(f"\n  {(recorder.now - first) / SECOND:.1f} s were simulated in {elapsed:.1f} s.")
+        simulated, elapsed = (recorder.now - first) / SECOND, recorder.last_tick - began
+        say(f"\n  {simulated:.1f} s were simulated in {elapsed:.1f} s.")
     elif not (signals or dead()):
         return [f"the nodes did not find each other; see {processes.log('simulator')}"]
     return [processes.obituary(name) for name in dead()]

@@ -30,6 +30,7 @@ class Recorder:
         self._slice = Future()
         self.now = 0
         """The time on /clock."""
+        self.last_tick = time.monotonic()
         self._node.create_subscription(
             Clock, "/clock", self._tick, qos.profile(depth=qos.INPUT_DEPTH)
         )
@@ -60,6 +61,7 @@ class Recorder:
 
     def _tick(self, message: Clock) -> None:
         before, self.now = self.now, message.clock.sec * SECOND + message.clock.nanosec
+        self.last_tick = time.monotonic()
         # The events executor times out only when it is idle, which with a backlog it never is.
         if self.now // SLICE != before // SLICE and not self._slice.done():
             self._slice.set_result(None)

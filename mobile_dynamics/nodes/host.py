@@ -19,7 +19,7 @@ from mobile_dynamics.nodes.inputs import LiveInput
 from mobile_dynamics.nodes.process import steady_timer
 from mobile_dynamics.nodes.reporting import Reporter
 from mobile_dynamics.nodes.ros_messages import KIT, message_class, missing_package
-from mobile_dynamics.pipelines.base import Pipeline, Results
+from mobile_dynamics.pipelines.base import BEST_EFFORT, Pipeline, Results
 from mobile_dynamics.pipelines.ports import DIAGNOSTICS, TF, Output
 from mobile_dynamics.pipelines.samples import Level
 
@@ -77,7 +77,7 @@ class PipelineNode(Node):
             self.pipeline.health.say(output.topic, message, standing=True)
 
     def _listen(self) -> dict[str, LiveInput]:
-        inputs = {}
+        inputs, best_effort = {}, self.pipeline.values.get(BEST_EFFORT.name, False)
         for port in self.pipeline.inputs:
             if topic := self.pipeline.topics.get(port.name):
                 try:
@@ -86,7 +86,9 @@ class PipelineNode(Node):
                     cause = str(error).splitlines()[0].rstrip(":")
                     raise ParameterError(f"{port.name}_topic is {topic!r}. {cause}") from error
                 callback = partial(self._make_callback, port.name)
-                inputs[port.name] = LiveInput(self, port, topic, self._overrides, callback)
+                inputs[port.name] = LiveInput(
+                    self, port, topic, self._overrides, best_effort, callback
+                )
                 self.pipeline.topics[port.name] = inputs[port.name].full_topic
         return inputs
 

@@ -33,11 +33,14 @@ class LiveInput:
         port: Input,
         topic: str,
         overrides: qos.Overrides,
+        best_effort: bool,
         make_callback: Callable[[str], Callable[[Any], None]],
     ) -> None:
         self._node, self._port, self._topic, self._make_callback = node, port, topic, make_callback
         self.full_topic: str = node.resolve_topic_name(topic)
         self._overrides = overrides.of(self.full_topic, "subscription")
+        if best_effort and port.timed:
+            self._overrides.setdefault("reliability", ReliabilityPolicy.BEST_EFFORT)
         self._types = [name for name in port.types if message_class(name)]
         self._subscription: Any = None
         self._type = port.types[0] if len(port.types) == 1 and self._types else None
@@ -77,6 +80,8 @@ class LiveInput:
         for policy, value in offered.items():
             if getattr(self._profile, policy) != value:
                 return f"QoS: the publisher is {value.name.lower()}, which our override excludes"
+        if self._profile.reliability == ReliabilityPolicy.RELIABLE and self._port.timed:
+            return "its publisher sends nothing, or a lossy link stalls it (set best_effort_inputs)"
         return "its publisher sends nothing"
 
     def _publishers(self) -> list[Any]:

@@ -18,11 +18,13 @@ class Reporter:
         self._counted_at = time.monotonic()
 
     def log(self) -> None:
-        """Log each notice when it first comes, and then at most every ten seconds."""
-        now = time.monotonic()
-        for key, notice in self._pipeline.health.notices.items():
+        """Log each notice when it first comes, and then every ten seconds while it recurs."""
+        now, health = time.monotonic(), self._pipeline.health
+        for key, notice in health.notices.items():
             count, then = self._logged.get(key, (0, now - REPEAT_AFTER))
             if notice.count == count or now < then + REPEAT_AFTER:
+                continue
+            if count and notice not in health.current():
                 continue
             self._logged[key] = (notice.count, now)
             text = notice.message + (f" [{notice.count} times]" if notice.count > 1 else "")

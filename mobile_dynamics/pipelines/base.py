@@ -20,6 +20,13 @@ _HOST_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overr
 _FORMAT_VERSION = Parameter(
     "format_version", int, 1, "The version of the parameter format.", choices=(1,)
 )
+BEST_EFFORT = Parameter(
+    "best_effort_inputs",
+    bool,
+    False,
+    "Do not wait for lost messages to be sent again. Set it when the inputs cross a lossy "
+    "network, where waiting stalls a topic for seconds.",
+)
 _REORDER_WINDOW = Parameter(
     "reorder_window",
     float,
@@ -105,6 +112,8 @@ class Pipeline(ABC, Generic[SettingsT]):
             found += port.parameters()
         if any(port.timing is Timing.FUSED for port in cls.inputs):
             found.append(_REORDER_WINDOW)
+        if cls.inputs:
+            found.append(BEST_EFFORT)
         return [*found, _FORMAT_VERSION]
 
     def required_inputs(self) -> set[str]:

@@ -97,6 +97,13 @@ def test_qos_can_be_overridden_per_topic(probe):
         node.wait_for_log("/imu_data.subscription.depth is ignored")
 
 
+def test_best_effort_inputs_leaves_the_latched_ones_reliable(probe):
+    with NodeProcess("dynamics", {"best_effort_inputs": True}):
+        for topic, reliable in (("/imu", False), ("/robot_description", True)):
+            (listener,) = wait_until(lambda t=topic: probe.node.get_subscriptions_info_by_topic(t))
+            assert (listener.qos_profile.reliability == ReliabilityPolicy.RELIABLE) == reliable
+
+
 def test_each_silent_input_is_named_with_its_reason(probe):
     params = {
         "odom_topic": "wheels",

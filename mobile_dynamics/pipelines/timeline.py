@@ -217,7 +217,7 @@ class Timeline:
                 if (
                     other.rank != rank
                     and other.newest is not None
-                    and other.newest + other.period * 3 // 4 < stamp
+                    and other.newest + other.period * 15 // 16 < stamp
                     and self._newest_fused < other.newest + other.period + self._window
                     and self._newest_fused < stamp + self._window
                     and len(waiting) < MAX_WAITING

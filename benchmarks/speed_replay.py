@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.tables import Row
 from mobile_dynamics.bags import BagWriter
-from mobile_dynamics.bags._cdr import encoder
+from mobile_dynamics.bags._types import encoder
 from mobile_dynamics.pipelines.samples import SECOND
 from mobile_dynamics.simulation import TOPICS, Simulation, find_parameter_file
 

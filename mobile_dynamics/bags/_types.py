@@ -9,7 +9,7 @@ from rosbags.interfaces import Nodetype
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
-from mobile_dynamics.messages import DECODERS, Encoder, MessageKit
+from mobile_dynamics.messages import DECODERS, Encoder, MessageKit, cdr
 from mobile_dynamics.pipelines.samples import Sample
 
 _ACKERMANN = {
@@ -61,3 +61,11 @@ def general_encoder(type_name: str) -> Callable[[Sample], bytes]:
 def general_decoder(type_name: str) -> Callable[[bytes], Sample]:
     decode, deserialize = DECODERS[type_name], typestore().deserialize_cdr
     return lambda data: decode(deserialize(data, type_name))
+
+
+def encoder(type_name: str) -> Callable[[Sample], bytes]:
+    return cdr.ENCODERS.get(type_name) or general_encoder(type_name)
+
+
+def decoder(type_name: str) -> Callable[[bytes], Sample]:
+    return cdr.decoder(type_name, general_decoder(type_name))

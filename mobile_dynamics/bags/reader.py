@@ -12,10 +12,10 @@ from tempfile import TemporaryDirectory, mkdtemp
 import zstandard
 from rosbags.serde import SerdeError
 
-from mobile_dynamics.bags import _cdr, _mcap, _ros1, _sqlite
+from mobile_dynamics.bags import _mcap, _ros1, _sqlite
 from mobile_dynamics.bags._layout import METADATA, find_layout
 from mobile_dynamics.bags._storage import DAMAGE, Channel, Message, Storage, in_time_order, unpack
-from mobile_dynamics.bags._types import typestore
+from mobile_dynamics.bags._types import decoder, typestore
 from mobile_dynamics.errors import BagError, one_line
 from mobile_dynamics.messages import DECODERS
 from mobile_dynamics.pipelines.samples import SECOND, UNSTAMPED, Sample
@@ -242,7 +242,7 @@ class Bag:
 
 
 def _decoder(channel: Channel) -> Callable[[bytes], Sample]:
-    decode = _cdr.decoder(channel.type)
+    decode = decoder(channel.type)
     if channel.encoding == "ros1":
         convert = typestore().ros1_to_cdr
         return lambda data: decode(bytes(convert(data, channel.type)))

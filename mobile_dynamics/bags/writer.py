@@ -7,10 +7,9 @@ from typing import Any
 
 import yaml
 
-from mobile_dynamics.bags import _cdr
 from mobile_dynamics.bags._layout import METADATA
 from mobile_dynamics.bags._mcap_writer import McapWriter
-from mobile_dynamics.bags._types import typestore
+from mobile_dynamics.bags._types import encoder, typestore
 from mobile_dynamics.errors import BagError, suggest
 from mobile_dynamics.pipelines.samples import Sample
 
@@ -72,7 +71,7 @@ class BagWriter:
     def write(self, name: str, time: int, sample: Sample) -> None:
         channel = self._channels[name]
         if channel.encode is None:
-            channel.encode = _cdr.encoder(channel.type)
+            channel.encode = encoder(channel.type)
         self._writer.add_message(channel.id, time, channel.encode(sample))
 
     def write_raw(self, name: str, time: int, data: bytes) -> None:

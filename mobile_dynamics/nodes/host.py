@@ -13,15 +13,14 @@ from rclpy.validate_topic_name import validate_topic_name
 from std_srvs.srv import Trigger
 
 from mobile_dynamics.errors import MobileDynamicsError, ParameterError, one_line
-from mobile_dynamics.messages import DECODERS, Encoder
 from mobile_dynamics.nodes import qos, ros_parameters
 from mobile_dynamics.nodes.inputs import LiveInput
 from mobile_dynamics.nodes.process import steady_timer
 from mobile_dynamics.nodes.reporting import Reporter
-from mobile_dynamics.nodes.ros_messages import KIT, message_class, missing_package
+from mobile_dynamics.nodes.ros_messages import decoder, encoder, message_class, missing_package
 from mobile_dynamics.pipelines.base import BEST_EFFORT, Pipeline, Results
 from mobile_dynamics.pipelines.ports import DIAGNOSTICS, TF, Output
-from mobile_dynamics.pipelines.samples import Level
+from mobile_dynamics.pipelines.samples import Level, Sample
 
 POLL_PERIOD = 0.1
 REPORT_PERIOD = 1.0
@@ -38,7 +37,7 @@ class PipelineNode(Node):
             self.declare_parameter(name, value, ParameterDescriptor(read_only=True))
         ros_parameters.declare(self, self.pipeline)
 
-        self._outlets: dict[str, tuple[Any, Encoder]] = {}
+        self._outlets: dict[str, tuple[Any, Callable[[Sample], Any]]] = {}
         for output in (*self.pipeline.outputs, DIAGNOSTICS):
             self._advertise(output)
         self._latched = {output.topic for output in self.pipeline.outputs if output.latched}
@@ -69,7 +68,7 @@ class PipelineNode(Node):
         if kind := message_class(output.type):
             profile = qos.profile(output.latched, **policies)
             publisher = self.create_publisher(kind, output.topic, profile)
-            self._outlets[output.topic] = publisher, Encoder(KIT, output.type)
+            self._outlets[output.topic] = publisher, encoder(output.type)
         elif output is TF and self.pipeline.values.get("enable_odom_tf"):
             raise ParameterError(f"enable_odom_tf is set, but {missing_package(output.type)}")
         else:
@@ -92,9 +91,18 @@ class PipelineNode(Node):
                 self.pipeline.topics[port.name] = inputs[port.name].full_topic
         return inputs
 
-    def _make_callback(self, name: str, type_name: str) -> Callable[[Any], None]:
-        decode, push = DECODERS[type_name], self.pipeline.push
-        return lambda message: self._step(push, name, decode(message), self._now())
+    def _make_callback(self, name: str, type_name: str) -> Callable[[bytes], None]:
+        decode, pipeline = decoder(type_name), self.pipeline
+
+        def receive(data: bytes) -> None:
+            try:
+                sample = decode(data)
+            except Exception as error:  # rclpy has no one class for a malformed message.
+                pipeline.reject(name, one_line(error), self._now())
+            else:
+                self._step(pipeline.push, name, sample, self._now())
+
+        return receive
 
     def _now(self) -> int:
         now: int = self.get_clock().now().nanoseconds

@@ -34,7 +34,7 @@ class LiveInput:
         topic: str,
         overrides: qos.Overrides,
         best_effort: bool,
-        make_callback: Callable[[str], Callable[[Any], None]],
+        make_callback: Callable[[str], Callable[[bytes], None]],
     ) -> None:
         self._node, self._port, self._topic, self._make_callback = node, port, topic, make_callback
         self.full_topic: str = node.resolve_topic_name(topic)
@@ -116,6 +116,7 @@ class LiveInput:
                 self._topic,
                 self._make_callback(type_name),
                 self._profile,
+                raw=True,
                 # rclpy would warn that nothing will come from a publisher that we are about to fit.
                 event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
             )

@@ -3,6 +3,7 @@
 import signal
 import time
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,10 +16,9 @@ from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 
 from mobile_dynamics.errors import ParameterError
-from mobile_dynamics.messages import Encoder
 from mobile_dynamics.nodes import qos
 from mobile_dynamics.nodes.process import steady_timer
-from mobile_dynamics.nodes.ros_messages import KIT, message_class, missing_package
+from mobile_dynamics.nodes.ros_messages import encoder, message_class, missing_package
 from mobile_dynamics.nodes.ros_parameters import given_values
 from mobile_dynamics.pipelines.parameters import declared, describe_unknown, parameter
 from mobile_dynamics.pipelines.samples import SECOND, Sample
@@ -57,7 +57,7 @@ class SimulatorNode(Node):
         self._settings = settings = self._read_settings()
         self._simulation = Simulation(settings.seed, settings.wrench_rate, start=0)
         self._end = clear_of_strike(settings.duration) or float("inf")
-        self._outlets: dict[str, tuple[Any, Encoder]] = {}
+        self._outlets: dict[str, tuple[Any, Callable[[Sample], Any]]] = {}
         for topic, type_name in TOPICS.items():
             self._advertise(topic, type_name)
 
@@ -106,7 +106,7 @@ class SimulatorNode(Node):
             latched = topic in LATCHED_TOPICS
             profile = qos.profile(latched, None if latched else qos.INPUT_DEPTH)
             publisher = self.create_publisher(kind, topic, profile)
-            self._outlets[topic] = publisher, Encoder(KIT, type_name)
+            self._outlets[topic] = publisher, encoder(type_name)
         else:
             self.get_logger().warning(f"{topic} is not published: {missing_package(type_name)}")
 

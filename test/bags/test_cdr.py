@@ -9,8 +9,14 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from rosbags.serde import SerdeError
 
-from mobile_dynamics.bags import _cdr
-from mobile_dynamics.bags._types import general_decoder, general_encoder, typestore
+from mobile_dynamics.bags._types import (
+    decoder,
+    encoder,
+    general_decoder,
+    general_encoder,
+    typestore,
+)
+from mobile_dynamics.messages import cdr
 from mobile_dynamics.pipelines import samples
 
 reals = st.floats(allow_nan=False)
@@ -55,14 +61,14 @@ def assert_same(first, second):
         np.testing.assert_array_equal(getattr(first, item.name), getattr(second, item.name))
 
 
-@pytest.mark.parametrize("type_name", _cdr._ENCODERS)
+@pytest.mark.parametrize("type_name", cdr.ENCODERS)
 @given(st.data())
 def test_encoding_gives_the_same_bytes(type_name, data):
     sample = data.draw(SAMPLES[type_name])
-    assert _cdr.encoder(type_name)(sample) == general_encoder(type_name)(sample)
+    assert encoder(type_name)(sample) == general_encoder(type_name)(sample)
 
 
-@pytest.mark.parametrize("type_name", _cdr._DECODERS)
+@pytest.mark.parametrize("type_name", cdr._DECODERS)
 @given(st.data())
 def test_decoding_gives_the_same_sample(type_name, data):
     raw, store = general_encoder(type_name)(data.draw(SAMPLES[type_name])), typestore()
@@ -70,7 +76,7 @@ def test_decoding_gives_the_same_sample(type_name, data):
     message = store.deserialize_cdr(raw, type_name)
     big_endian = bytes(store.serialize_cdr(message, type_name, little_endian=False))
     for form in (raw, raw + bytes(3), big_endian):
-        assert_same(_cdr.decoder(type_name)(form), expected)
+        assert_same(decoder(type_name)(form), expected)
     for broken in (raw[:-1], raw + bytes(8)):
         with pytest.raises(SerdeError):
-            _cdr.decoder(type_name)(broken)
+            decoder(type_name)(broken)

@@ -7,9 +7,11 @@ import pytest
 
 pytest.importorskip("rclpy")
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
+from rclpy.serialization import serialize_message
 from ros_harness import IMU, ODOMETRY, WHEELS, NodeProcess, level_imu, wait_until
 
-from mobile_dynamics.nodes.ros_messages import message_class
+from mobile_dynamics.messages import Encoder
+from mobile_dynamics.nodes.ros_messages import KIT, message_class
 from mobile_dynamics.pipelines.samples import UNSTAMPED, Drive, Joints, Numbers, Text, Twist
 
 CAR = {"model": "bicycle", "wheelbase": 1.0, "max_steering_angle": 0.5}
@@ -149,6 +151,18 @@ def test_a_bad_message_is_dropped_and_counted_and_the_node_goes_on(probe):
         assert float(values["rate"]) > 0 and 0 <= float(values["age"]) < 5
         assert all(math.isfinite(value) for pose in poses for value in pose.orientation)
         assert node.log.count("dropped a message") == 1
+
+
+def test_a_malformed_message_is_counted_and_the_node_goes_on(probe):
+    status = probe.statuses()
+    with NodeProcess("dynamics"):
+        poses, send = probe.collect("/dynamics/odom", ODOMETRY), probe.publisher("/imu", IMU)
+        whole = serialize_message(Encoder(KIT, IMU)(level_imu()))
+        for broken in (whole[:40], whole[:200]):
+            send.publisher.publish(broken)
+        wait_until(lambda: send(level_imu()) or poses, "odometry")
+        wait_until(lambda: (s := status("dynamics: imu")) and s.values["dropped"] == "2")
+        assert status("dynamics: imu").values["dropped: unreadable"] == "2"
 
 
 def test_stamps_on_another_clock_name_use_sim_time(probe):

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from mobile_dynamics.bags._types import general_decoder, general_encoder
 from mobile_dynamics.pipelines import samples
 from mobile_dynamics.pipelines.samples import SECOND, Array, Sample, Vector
 
@@ -25,9 +24,8 @@ _NO_COVARIANCE = bytes(36 * 8)
 _UNUSUAL = (struct.error, ValueError)
 
 
-def decoder(type_name: str) -> Callable[[bytes], Sample]:
-    """The function from a serialised message to its sample."""
-    general = general_decoder(type_name)
+def decoder(type_name: str, general: Callable[[bytes], Sample]) -> Callable[[bytes], Sample]:
+    """The function from a serialised message to its sample, given the host's general one."""
     if type_name not in _DECODERS:
         return general
     direct = _DECODERS[type_name]
@@ -45,11 +43,6 @@ def decoder(type_name: str) -> Callable[[bytes], Sample]:
         return general(data)
 
     return decode
-
-
-def encoder(type_name: str) -> Callable[[Any], bytes]:
-    """The function from a sample to its serialised message."""
-    return _ENCODERS.get(type_name) or general_encoder(type_name)
 
 
 @lru_cache(maxsize=1024)
@@ -232,7 +225,7 @@ def _write_path(sample: samples.Path) -> bytes:
     return bytes(written)
 
 
-_ENCODERS: dict[str, Callable[[Any], bytes]] = {
+ENCODERS: dict[str, Callable[[Any], bytes]] = {
     "geometry_msgs/msg/TwistStamped": _write_twist,
     "geometry_msgs/msg/WrenchStamped": _write_wrench,
     "nav_msgs/msg/Odometry": _write_odometry,
@@ -240,3 +233,4 @@ _ENCODERS: dict[str, Callable[[Any], bytes]] = {
     "sensor_msgs/msg/JointState": _write_joints,
     "tf2_msgs/msg/TFMessage": _write_transforms,
 }
+"""The function from a sample to its serialised message, for the types that have one."""

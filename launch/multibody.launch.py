@@ -39,14 +39,7 @@ def nodes(context: LaunchContext) -> list[Node]:
     with open(params_file, "rb"):  # launch_ros would only warn of a missing file, and carry on.
         pass
     return [
-        Node(
-            package="mobile_dynamics",
-            executable="multibody_node",
-            name="multibody",
-            namespace=LaunchConfiguration("namespace"),
-            parameters=[params_file, {**chosen, **clock}],
-            output="screen",
-        ),
+        # RViz goes first: where it is missing, launch exits and leaves earlier nodes running.
         Node(
             package="rviz2",
             executable="rviz2",
@@ -54,5 +47,13 @@ def nodes(context: LaunchContext) -> list[Node]:
             arguments=["-d", str(CONFIG / "multibody.rviz")],
             parameters=[clock],
             condition=IfCondition(LaunchConfiguration("rviz")),
+        ),
+        Node(
+            package="mobile_dynamics",
+            executable="multibody_node",
+            name="multibody",
+            namespace=LaunchConfiguration("namespace"),
+            parameters=[params_file, {**chosen, **clock}],
+            output="screen",
         ),
     ]

@@ -3,6 +3,10 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
+import pytest
+
+pytest.importorskip("rosbags")
+pytest.importorskip("mcap")
 from mobile_dynamics.bags import Bag, BagWriter, Replay
 from mobile_dynamics.pipelines.parameter_file import ParameterFile, read_parameter_file
 

@@ -16,7 +16,7 @@ from mobile_dynamics.estimation.error_state import (
     hold_heading,
 )
 from mobile_dynamics.estimation.imu_noise import ImuNoise, Misfit, Tuning
-from mobile_dynamics.estimation.strapdown import ZERO, Strapdown, add
+from mobile_dynamics.estimation.strapdown import ZERO, Strapdown, add, turn
 
 INITIAL_TILT = 0.2
 """rad. One accelerometer sample of a moving base tells no more."""
@@ -70,6 +70,11 @@ class Estimate:
     @property
     def headed(self) -> bool:
         return self.time - self.headed_at < _ANCHOR_TIMEOUT
+
+    @property
+    def is_uncorrected(self) -> bool:
+        """Whether no velocity, position or orientation has been accepted yet."""
+        return all(gate.accepted_at == -math.inf for gate in self.gates.values())
 
     def rotation(self) -> Array:
         """The orientation as a matrix."""
@@ -139,6 +144,16 @@ class Estimate:
         state.velocity = _quaternion.rotate(rotation, state.velocity)
         state.place_base(position)
         self.errors.turn(np.array(_quaternion.to_matrix(rotation)))
+
+    def level(self, up: Vector3) -> Quaternion:
+        """Tip the estimate so that a vector of odom points up. Its errors stay as likely."""
+        x, y, z = up
+        across, covariance = math.hypot(x, y), self.errors.covariance
+        axis = (y / across, -x / across, 0.0) if across > 1e-12 else (1.0, 0.0, 0.0)
+        rotation = turn(add(ZERO, axis, math.atan2(across, z)))
+        self.turn(rotation)
+        self.errors.covariance = covariance
+        return rotation
 
     def keep_sound(self) -> bool:
         """Whether the estimate still means something. If not, all but its pose starts anew."""

@@ -133,6 +133,17 @@ class InertialFilter:
     def position(self) -> Vector3:
         return self.held or self.state.base_position()
 
+    def velocity(self) -> Vector3:
+        """Of the base's origin, in its own axes. It is zero where the base is held in place."""
+        estimate, velocity = self.estimate, self.state.base_velocity()
+        if not estimate.aided:
+            return ZERO if self.standstill.at_rest else velocity
+        if len(blind := self.velocity_aiding.blind) and not estimate.anchored:
+            for x, y, z in blind.tolist():
+                along = x * velocity[0] + y * velocity[1] + z * velocity[2]
+                velocity = add(velocity, (x, y, z), -along)
+        return velocity
+
     def acceleration(self) -> tuple[Vector3, Vector3]:
         """The derivative of the base's body twist, smoothed over the last 40 ms."""
         state, samples = self.state, self._samples

@@ -1,14 +1,17 @@
 """What standing still teaches: the gyro's bias, and that the heading has not changed."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from mobile_dynamics import _quaternion
+from mobile_dynamics._quaternion import Vector3
 from mobile_dynamics.estimation.aiding import UNKNOWN, Velocity
 from mobile_dynamics.estimation.error_state import GYRO_BIAS, HEADING, POSITION, SIZE, Array
 from mobile_dynamics.estimation.estimate import Estimate
 from mobile_dynamics.estimation.rest import Block, RestDetector
+from mobile_dynamics.estimation.strapdown import add
 
 _CREEP = 0.03
 """m/s. A base that is faster is not at rest, however smoothly it moves."""
@@ -18,6 +21,38 @@ _PATIENCE = 10.0
 _LARGEST_BIAS = 0.035
 _LARGEST_PROVEN_BIAS = 0.2
 _H = np.eye(SIZE)[GYRO_BIAS]
+_SLOWEST_MOTION = 5e-4
+"""m/s and rad/s. Simulators let a parked robot creep by less."""
+_SILENCE = 2.0
+"""Seconds after which a sensor's last word no longer counts."""
+
+
+class _Reading:
+    """The recent mean of a measured vector, and how much it scatters."""
+
+    def __init__(self, first: Vector3) -> None:
+        self.mean = self._last = first
+        self._variance = 0.0
+
+    def add(self, value: Vector3) -> None:
+        self.mean = add(self.mean, add(value, self.mean, -1.0), 0.2)
+        self._variance += 0.2 * (0.5 * math.dist(value, self._last) ** 2 - self._variance)
+        self._last = value
+
+    @property
+    def shows_motion(self) -> bool:
+        """Whether the mean stands clear of the noise."""
+        return math.hypot(*self.mean) > _SLOWEST_MOTION + 2 * math.sqrt(self._variance)
+
+
+@dataclass(slots=True)
+class _Witness:
+    """What one velocity sensor has lately said, in its own axes."""
+
+    linear: _Reading
+    angular: _Reading
+    mount: Array
+    heard_at: float
 
 
 class Standstill:
@@ -26,7 +61,7 @@ class Standstill:
         self.at_rest = False
         """Whether the gyro reads nothing but its bias."""
         self._stopped = self._wheels = False
-        self._reported = np.zeros(3)
+        self._witnesses: dict[str, _Witness] = {}
         self._heard_at = -math.inf
         self._previous_mean = np.zeros(3)
         self._sway = np.zeros(3)
@@ -45,8 +80,13 @@ class Standstill:
         used = [v for v, s in zip(measured.linear, measured.variances, strict=False) if s < UNKNOWN]
         self._stopped = bool(used) and math.hypot(*used) < 1e-6
         self._heard_at, self._wheels = self._estimate.time, measured.wheels
-        if self._stopped or self._detector.duration:
-            self._reported += 0.2 * (measured.mount[:3, :3].dot(measured.angular) - self._reported)
+        if (witness := self._witnesses.get(measured.sensor)) is None:
+            readings = _Reading(measured.linear), _Reading(measured.angular)
+            self._witnesses[measured.sensor] = _Witness(*readings, measured.mount, self._heard_at)
+        else:
+            witness.linear.add(measured.linear)
+            witness.angular.add(measured.angular)
+            witness.mount, witness.heard_at = measured.mount, self._heard_at
 
     def add(self, block: Block) -> None:
         estimate = self._estimate
@@ -65,8 +105,17 @@ class Standstill:
             doubt = 3 * math.sqrt(self._estimate.errors.covariance[3:6, 3:6].trace())
             if math.hypot(*state.base_velocity()) > _CREEP + min(doubt, _CREEP):
                 return True
-        reported = float(self._reported.dot(self._reported))
-        seen = float(self._reported.dot(block.mean[:3] - state.gyro_bias))
+        return any(self._tells_of_motion(witness, block) for witness in self._witnesses.values())
+
+    def _tells_of_motion(self, witness: _Witness, block: Block) -> bool:
+        if self._estimate.time - witness.heard_at > _SILENCE:
+            return False
+        if witness.linear.shows_motion or witness.angular.shows_motion:
+            return True
+        # A turn that is lost in the sensor's noise still counts if the gyro sees the same.
+        rate = witness.mount[:3, :3].dot(witness.angular.mean)
+        reported = float(rate.dot(rate))
+        seen = float(rate.dot(block.mean[:3] - self._estimate.state.gyro_bias))
         return reported > 0.005**2 and 0.5 * reported < seen < 2 * reported
 
     def _learn_bias(self, block: Block) -> bool:

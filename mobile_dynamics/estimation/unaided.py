@@ -15,7 +15,7 @@ from mobile_dynamics.estimation.error_state import (
 )
 from mobile_dynamics.estimation.estimate import INITIAL_TILT, UNSEEN_SPEED, Estimate
 from mobile_dynamics.estimation.rest import Block
-from mobile_dynamics.estimation.strapdown import ZERO, add, cross, turn
+from mobile_dynamics.estimation.strapdown import ZERO, add, cross
 
 _AXES = np.eye(3)
 _SLOWEST = 0.05
@@ -28,9 +28,15 @@ _SMOOTHING = 0.5
 """Seconds. Swinging and walking are filtered out, or they would rock the tilt."""
 _BLIND_DENSITY = 0.03
 """m²/s, of the velocity along an axis that the sensors leave out."""
+_FASTEST_BY_BIAS = 0.5
+"""m/s. A higher velocity is real, or comes of a lost tilt."""
 _ASTRAY = math.radians(25)
 _ASTRAY_FOR = 2.0
 _SILENT_AT_REST = 2.0
+_ALIGNMENT = 1.0
+"""Seconds from the start in which the tilt is that of the mean specific force."""
+_SHORTEST_ALIGNMENT = 0.04
+"""Seconds. Over less, the gyro's noise times the lever arm rivals gravity's impulse."""
 
 
 class Unaided:
@@ -48,7 +54,9 @@ class Unaided:
             estimate.aided = False
             state.move_base(ZERO)
             estimate.errors.forget(VELOCITY, _SLOWEST**2)
-        if not estimate.aided:
+        if estimate.time < _ALIGNMENT and estimate.is_uncorrected:
+            self._align()
+        elif not estimate.aided:
             velocity = _quaternion.rotate(state.orientation, state.base_velocity())
             self._smoothed += dt / (dt + _SMOOTHING) * (velocity - self._smoothed)
             square = float(self._smoothed.dot(self._smoothed))
@@ -80,9 +88,7 @@ class Unaided:
         self._astray = self._astray + block.duration if angle > _ASTRAY and is_gravity else 0.0
         if self._astray < _ASTRAY_FOR:
             return
-        axis = (y / level, -x / level, 0.0) if level > 1e-9 else (1.0, 0.0, 0.0)
-        rotation = turn(add(ZERO, axis, angle))
-        estimate.turn(rotation)
+        rotation = estimate.level((x, y, z))
         estimate.errors.forget(TILT, INITIAL_TILT**2)
         estimate.errors.forget(VELOCITY, 3.0**2)
         if not estimate.aided:
@@ -90,6 +96,16 @@ class Unaided:
         self._up = np.array(_quaternion.rotate(rotation, (x, y, z)))
         self._astray, self._smoothed = 0.0, np.zeros(3)
         estimate.levellings += 1
+
+    def _align(self) -> None:
+        """One sample of a shaken base may point anywhere, further than a linear filter can mend."""
+        estimate, state = self._estimate, self._estimate.state
+        fall = state.gravity * estimate.time
+        impulse = add(_quaternion.rotate(state.orientation, state.base_velocity()), (0, 0, fall))
+        size = math.hypot(*impulse)
+        if estimate.time > _SHORTEST_ALIGNMENT and size > 0.05 * fall:
+            estimate.level(impulse)
+            state.move_base(state.to_base((0.0, 0.0, size - fall)))
 
     def _has_lost_aiding(self, at_rest: bool) -> bool:
         estimate = self._estimate
@@ -119,6 +135,10 @@ class Unaided:
         noise = variance * np.eye(len(directions))
         gain, _ = estimate.errors.gain(H, noise)
         # Real motion goes with turning, and would be learnt as a bias of the accelerometer.
-        gain[POSITION] = gain[ACCELEROMETER_BIAS] = 0.0
+        # Only along gravity can no tilt stand in for a bias, which would be left as a velocity.
+        up = estimate.rotation()[2]
+        is_calm = not self._astray and math.hypot(*speeds.tolist()) < _FASTEST_BY_BIAS
+        gain[POSITION] = 0.0
+        gain[ACCELEROMETER_BIAS] = is_calm * up[:, None] * up.dot(gain[ACCELEROMETER_BIAS])
         estimate.apply(H, noise, gain, -speeds)
         return -gain[VELOCITY].dot(speeds)

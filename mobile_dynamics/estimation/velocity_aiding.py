@@ -5,6 +5,7 @@ from collections import deque
 
 import numpy as np
 
+from mobile_dynamics import _quaternion
 from mobile_dynamics._quaternion import Vector3
 from mobile_dynamics.estimation.aiding import UNKNOWN, Velocity
 from mobile_dynamics.estimation.error_state import (
@@ -30,6 +31,10 @@ _TIMING = 0.01
 _FORGOTTEN = 100.0**2
 _STANDING_VARIANCE = 0.005**2
 _DIRECTION_TIMEOUT = 5.0
+_SHAKEN = 0.05
+"""The share by which a specific force must differ from gravity to be no guide to the tilt."""
+_JUST_STARTED = 0.5
+"""Seconds for which the tilt is still that of the first accelerometer samples."""
 
 
 class VelocityAiding:
@@ -58,11 +63,28 @@ class VelocityAiding:
         variances = measured.variances
         if axes := [axis for axis in range(3) if variances[axis] < UNKNOWN]:
             self._note_directions(measured, axes)
+            if self._estimate.time < _JUST_STARTED and self._estimate.is_uncorrected:
+                self._level_in_motion(measured)
             innovation, H = self._linearise(measured, axes, velocity, rate)
             noise = self._noise(measured, axes, H, standing)
             self._correct_linear(measured.sensor, axes, innovation, H, noise)
         if axes := [axis for axis in range(3) if variances[3 + axis] < UNKNOWN]:
             self._correct_angular(measured, axes, rate)
+
+    def _level_in_motion(self, measured: Velocity) -> None:
+        """A base that starts in motion was levelled by gravity plus its own acceleration."""
+        estimate, state = self._estimate, self._estimate.state
+        linear, place = measured.mount[:3, :3].dot(measured.linear), measured.mount[:3, 3]
+        centripetal = cross(state.rate, add(linear.tolist(), cross(place.tolist(), state.rate)))
+        felt = add(state.force, cross(state.rate, cross(state.rate, state.lever)), -1.0)
+        size, gravity = math.hypot(*felt), state.gravity
+        misfit, misfit_in_turn = abs(size - gravity), abs(math.dist(felt, centripetal) - gravity)
+        if min(misfit, misfit_in_turn) > _SHAKEN * gravity and felt[2] > 0.0 and measured.wheels:
+            # The sample says little, and wheels are usually on level ground.
+            estimate.level(_quaternion.rotate(state.orientation, (0.0, 0.0, 1.0)))
+        elif misfit_in_turn < misfit + 0.005 * gravity:  # Not so for a wild value or a wrong mount.
+            in_odom = _quaternion.rotate(state.orientation, centripetal)
+            estimate.level(add((0.0, 0.0, size), in_odom, -1.0))
 
     def _at(self, stamp: int) -> tuple[Vector3, Vector3]:
         later, velocity, rate = self._history[-1]

@@ -45,7 +45,7 @@ class BaseOutputs:
     def odometry(self, stamp: int, with_covariance: bool) -> Odometry:
         state, frame = self._source.state, self._frame
         position, orientation = self._source.position(), state.orientation
-        linear, angular = state.base_velocity(), state.rate
+        linear, angular = self._source.velocity(), state.rate
         pose, twist = self._uncertainty.covariances() if with_covariance else (None, None)
         if self._planar:
             x, y, _ = _quaternion.rotate(orientation, linear)

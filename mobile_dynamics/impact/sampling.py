@@ -6,7 +6,10 @@ from numpy.typing import NDArray
 from mobile_dynamics.impact._checks import Array
 
 _LONGEST_HOLD = 12
+_CHANCE_STEPS, _COARSEST_STEP = 2.5, 0.02
+"""A coarse sensor dwells by chance on a reading this many of its steps from the next."""
 _FLAT_SAMPLES = 3
+_FLAT_CHANCE = 1e-4
 _CLIPPED_SHARE = 0.005
 _RANGE_MARGIN = 0.995
 
@@ -17,8 +20,15 @@ def fresh_samples(wrenches: Array) -> NDArray[np.bool_]:
     Such a driver repeats all the time. A lone run of equal readings is a feature of the force.
     """
     starts, lengths = _runs((np.diff(wrenches, axis=0) != 0).any(axis=1))
-    held = (lengths > 1) & (lengths <= _LONGEST_HOLD)
-    held[[0, -1]] = False  # These runs are cut short by the ends of the samples.
+    steps = np.abs(np.diff(wrenches[starts, :3], axis=0))
+    resolution = steps[steps > 0].min(
+        initial=_COARSEST_STEP * np.ptp(wrenches[:, :3], axis=0).max()
+    )
+    leaps = steps.max(axis=1) > _CHANCE_STEPS * resolution
+    # The first and last runs are cut short by the ends of the samples.
+    held = (lengths > 1) & np.append(False, leaps) & np.append(leaps, False)
+    if lengths[0] > lengths[1:-1].max(initial=0):  # Without noise, a long run may be real.
+        held &= lengths <= _LONGEST_HOLD
     fresh = np.repeat(~held | (held.sum() < 2), lengths)
     fresh[starts] = fresh[-1] = True
     return fresh
@@ -35,23 +45,33 @@ def integration_error(times: Array, window: tuple[float, float], duration: float
     return min(float(np.pi**2 / 24 * (steps**3).sum()), 1.0)
 
 
-def is_clipped(readings: Array, residual: Array, force_range: float | None) -> bool:
+def is_clipped(readings: Array, residual: Array, quiet: Array, force_range: float | None) -> bool:
     """Whether an axis reached the sensor's range, or has a flat top that hides part of the pulse.
 
     `readings` are the raw forces in the window, and `residual` the same less their baseline.
+    `quiet` are the raw forces before it.
     """
     if force_range is not None and np.abs(readings).max() >= _RANGE_MARGIN * force_range:
         return True
     area = float(np.linalg.norm(residual, axis=1).sum())
-    for raw, excess in zip(readings.T, np.abs(residual.T), strict=True):
+    for raw, excess, jitter in zip(readings.T, np.abs(residual.T), np.diff(quiet.T), strict=True):
+        if excess.max() <= 3 * excess[0] or excess.max() < _CLIPPED_SHARE * np.abs(residual).max():
+            continue
+        repeats = ((jitter == 0).sum() + 1) / (len(jitter) + 1)
+        top = raw[excess.argmax()]
         starts, lengths = _runs(np.diff(raw) != 0)
-        flat = (raw[starts] == raw[excess.argmax()]) & (lengths >= _FLAT_SAMPLES)
+        flat = (raw[starts] == top) & (lengths >= _FLAT_SAMPLES)
+        ripple = np.abs(jitter).max(initial=_COARSEST_STEP * excess.max())
+        below = np.flatnonzero(np.abs(raw - top) > 1.01 * ripple)
         for start, length in zip(starts[flat], lengths[flat], strict=True):
+            # Only saturation takes the noise away, however steep the flanks are.
+            if repeats ** (length - 1) < _FLAT_CHANCE and len(below):
+                return True
             # The flanks show how fast the force was rising; a parabola gives what lay above.
             # A coarse sensor's top is flat too, but is reached by one small step.
-            flanks = raw[max(start - 2, 0) : start], raw[start + length : start + length + 2]
+            flanks = raw[below[below < start][-2:]], raw[below[below > start][:2]]
             rise = max(float(np.ptp(flank)) if len(flank) else 0.0 for flank in flanks)
-            if rise * length**2 / 6 > _CLIPPED_SHARE * area and excess[start] > 3 * excess[0]:
+            if rise * length**2 / 6 > _CLIPPED_SHARE * area:
                 return True
     return False
 

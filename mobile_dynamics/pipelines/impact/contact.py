@@ -1,7 +1,7 @@
 """A detected pulse with its samples, while it waits for the other inputs."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,12 +9,12 @@ from mobile_dynamics.impact.detector import Detection
 from mobile_dynamics.impact.pulse import Pulse, measure_pulse
 from mobile_dynamics.impact.sampling import fresh_samples
 from mobile_dynamics.impact.velocity_jump import Span
-from mobile_dynamics.pipelines.impact.history import History
+from mobile_dynamics.pipelines.impact.history import SHORTEST_REACH, History
 from mobile_dynamics.pipelines.impact.settings import ImpactSettings
 from mobile_dynamics.pipelines.samples import SECOND, Array, Wrench
 
 _BASELINE = 60_000_000
-_BASELINE_SAMPLES = 12
+_BASELINE_SAMPLES = 32
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,12 @@ class Moment:
 
     def time(self, stamp: int) -> float:
         return (stamp - self.origin) / SECOND
+
+    def later(self, lag: float) -> "Moment":
+        """The same by stamps that lag the wrench's. No sample is used that was not awaited."""
+        shift = round(lag * SECOND)
+        start, end = self.start + min(shift, 0), self.end + min(shift, 0)
+        return replace(self, origin=self.origin + shift, start=start, end=end)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,8 +79,8 @@ class Contact:
 
     @property
     def end(self) -> int:
-        """The stamp from which the motion after the contact is sought."""
-        return self.stamp(max(self.pulse.end, self.pulse.until))
+        """The stamp from which the motion after the contact is sought: at least up to `until`."""
+        return max(self.stamp(self.pulse.end), self.stamp(self.pulse.until) - SHORTEST_REACH)
 
     def stamp(self, time: float) -> int:
         return self.detection.trigger + round(time * SECOND)

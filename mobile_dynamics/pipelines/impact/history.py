@@ -10,7 +10,7 @@ MAX_SAMPLES = 100_000
 STALE = SECOND // 2
 """An input whose last sample is this much older than a contact says nothing about it."""
 _MILLISECOND = SECOND // 1000
-_SHORTEST_REACH, _LONGEST_REACH = 15 * _MILLISECOND, 42 * _MILLISECOND
+SHORTEST_REACH, _LONGEST_REACH = 15 * _MILLISECOND, 42 * _MILLISECOND
 """How long after a contact its samples are used. An event is due within 50 ms."""
 _FAST = 11 * _MILLISECOND
 
@@ -51,7 +51,7 @@ class History(Generic[SampleT]):
         """The last stamp that is used for a contact. Only samples before the contact decide it."""
         period = self.period(start) * 41 // 40
         count = min(self._samples_after, _LONGEST_REACH // period) if period else 0
-        return end + max(_SHORTEST_REACH, count * period) if count else start
+        return end + max(SHORTEST_REACH, count * period) if count else start
 
     def awaited(self, start: int, end: int) -> int | None:
         """The stamp that must have come for a contact's samples to be complete, if any can."""

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 _LOOK_BACK = SECOND // 10
 _UNKNOWN_VARIANCE = 1e3
 
+Trace = tuple[Array, Array]
+"""The times (N,) and velocities (N, k) of the samples around a contact."""
+
 
 @dataclass(frozen=True, eq=False)
 class BodyTrack:
@@ -32,6 +35,7 @@ class BodyTrack:
     spin: Array
     """The angular velocity before the contact; from the orientations if there is no twist."""
     speed_std: float
+    trace: Trace | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +67,8 @@ class Motion:
     source: str = "none"
     """What measured the velocity jump."""
     arm: ArmState | None = None
+    trace: Trace | None = None
+    """The sensor's body twists, by the joints alone if they are the source."""
 
 
 def track_body(
@@ -87,13 +93,14 @@ def track_body(
         pose = pose @ lie.exp(velocity * (moment.span.middle - moment.time(last.stamp)))
     if pose is not None and twist is not None:
         pose = pose @ lie.exp(twist.jump * moment.span.lead)
-    return BodyTrack(last.frame, last.child_frame, pose, twist, velocity[3:], _speed_std(last))
+    spin, trace = velocity[3:], (times, twists)
+    return BodyTrack(last.frame, last.child_frame, pose, twist, spin, _speed_std(last), trace)
 
 
 def track_joints(
     history: History[Joints], robot: "Robot", moment: Moment, horizon: int
-) -> tuple[Array, Crossing, set[str]]:
-    """Positions at first contact, velocities across it, and the joints not heard of."""
+) -> tuple[Array, Crossing, set[str], list[Trace]]:
+    """Positions at first contact, velocities across it, the joints not heard of, and traces."""
     names = robot.joint_names
     for look_back in (_LOOK_BACK, 2 * STALE):  # The long way only for the sake of slow joints.
         first = moment.start - look_back
@@ -103,15 +110,18 @@ def track_joints(
         if all(len(tracker.history(n, first, moment.start).stamps) >= 4 for n in names):
             break
 
-    positions, crossings, missing = np.zeros(len(names)), [], set()
+    positions, crossings, missing, traces = np.zeros(len(names)), [], set(), []
     for index, name in enumerate(names):
         joint = tracker.history(name, first, horizon)
         times = (joint.stamps - moment.origin) / SECOND
         given = np.isfinite(joint.velocity)
         if given.sum() > len(given) / 2:
             moments, velocities = times[given], joint.velocity[given]
+            traces.append((moments, velocities))
         else:
             moments, velocities = differenced(times, joint.position, moment.span)
+            steps = np.maximum(np.diff(times), 1e-6)
+            traces.append((times[1:] - steps / 2, np.diff(joint.position) / steps))
         crossing = cross(moments, velocities[:, None], moment.span)
         if crossing is None or tracker.unavailable([name], moment.start):
             crossing = Crossing.at_rest(1, measured=False)
@@ -121,7 +131,7 @@ def track_joints(
             moved = crossing.before[0] * (moment.span.start - times[last])
             positions[index] = joint.position[last] + moved
         crossings.append(crossing)
-    return positions, Crossing.join([Crossing.at_rest(0, True), *crossings]), missing
+    return positions, Crossing.join([Crossing.at_rest(0, True), *crossings]), missing, traces
 
 
 def _pose(sample: Odometry) -> Array | None:

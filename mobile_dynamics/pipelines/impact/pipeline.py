@@ -9,6 +9,7 @@ import numpy as np
 
 from mobile_dynamics.errors import InputError, MobileDynamicsError, one_line
 from mobile_dynamics.impact.detector import Detection, PulseDetector
+from mobile_dynamics.impact.lag import find_lag
 from mobile_dynamics.pipelines.base import Pipeline
 from mobile_dynamics.pipelines.impact.contact import Contact, Moment
 from mobile_dynamics.pipelines.impact.event import Event, measure_event
@@ -62,6 +63,7 @@ class ImpactPipeline(Pipeline[ImpactSettings]):
         self._memory = round((1.5 + 3.5 * settings.max_impact_duration) * SECOND)
         self._rig = Rig(settings, self.health, self._memory)
         self._detector = PulseDetector(settings.max_impact_duration, *_thresholds(settings))
+        self._choose_tails()
         self._on_reset()
 
     def statistics(self) -> dict[str, float | str]:
@@ -129,6 +131,7 @@ class ImpactPipeline(Pipeline[ImpactSettings]):
             self._object.add(sample)
         elif name == "robot_description":
             self._rig.describe(sample)
+            self._choose_tails()
         else:
             self._rig.frames.add(sample)
             self._rig.follow(self._frame or "")
@@ -149,6 +152,10 @@ class ImpactPipeline(Pipeline[ImpactSettings]):
             self._queue(self._detector.cut())
         while self._pending:
             self._report(self._pending.popleft().contact)
+
+    def _choose_tails(self) -> None:
+        """On a robot, a tail is the tool speeding up again, which its motion accounts for."""
+        self._detector.follows_tails = not (self._rig.has_model or "tool_odom" in self.topics)
 
     def _change_sensor(self, frame: str) -> None:
         if self._frame is not None:
@@ -218,6 +225,14 @@ class ImpactPipeline(Pipeline[ImpactSettings]):
     def _measure(self, contact: Contact, moment: Moment) -> Event:
         rig, flags, velocity = self._rig, Flags(), None
         motion = rig.motion(moment, flags, wants_odom="odom" in self.topics)
+        if motion.trace and (lag := find_lag(contact.pulse, moment.span, *motion.trace)):
+            flags = Flags()
+            motion = rig.motion(moment.later(lag), flags, wants_odom="odom" in self.topics)
+            flags.note(
+                "time_offset",
+                f"the tool recoils {abs(lag) * 1e3:.1f} ms {'after' if lag > 0 else 'before'} "
+                f"the force, which was allowed for; add {lag:.4f} s to wrench_time_offset",
+            )
         if "object_twist" in self.topics:
             velocity = tracked_velocity(self._object, moment, motion, rig.frames, flags)
         if velocity is None:
@@ -227,5 +242,5 @@ class ImpactPipeline(Pipeline[ImpactSettings]):
         return measure_event(contact, motion, payload, point, velocity, self.settings, flags)
 
 
-def _thresholds(settings: ImpactSettings) -> tuple[float, float, float]:
+def _thresholds(settings: ImpactSettings) -> tuple[float, float | None, float]:
     return settings.detection_sigmas, settings.min_peak_force, settings.force_noise

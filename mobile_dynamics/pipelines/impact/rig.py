@@ -164,7 +164,7 @@ class Rig:
             )
             return None
         horizon = self._pace.horizon(moment.start, moment.end)
-        first, joints, missing = track_joints(self._joints, robot, moment, horizon)
+        first, joints, missing, traces = track_joints(self._joints, robot, moment, horizon)
         if lost := [name for name in robot.chain(link) if name in missing]:
             flags.note("joints_missing", f"no recent joint state for {', '.join(lost[:8])}")
             return None
@@ -200,7 +200,12 @@ class Rig:
         if base.pose is not None:
             frame, placed = base.frame, base.pose @ to_root @ pose
         source = "joints" if measured else "none"
-        return Motion(frame, placed, True, recoil.before[3:], recoil, source, arm)
+        trace = None
+        if nearest:
+            times = traces[robot.joint_index(nearest[0])][0]
+            rates = [np.interp(times, *one) if len(one[0]) else 0 * times for one in traces]
+            trace = times, np.transpose(rates) @ arm.jacobian[:, -len(traces) :].T
+        return Motion(frame, placed, True, recoil.before[3:], recoil, source, arm, trace)
 
     def _base(
         self, robot: "Robot", moment: Moment, flags: Flags, wants_odom: bool
@@ -238,9 +243,10 @@ class Rig:
         motion = Motion(moment.frame, spin=body.spin @ mount[:3, :3])
         if body.pose is not None:
             motion = replace(motion, frame=body.frame, pose=body.pose @ mount, located=True)
-        if body.twist is not None:
+        if body.twist is not None and body.trace is not None:
             jacobians = [lie.adjoint_inverse(mount)] * 3
             recoil = Recoil.of(body.twist, moment.span, jacobians, body.speed_std)
             source = "tool_odom" if body.twist.measured.all() else "none"
-            motion = replace(motion, recoil=recoil, source=source)
+            trace = body.trace[0], body.trace[1] @ jacobians[0].T
+            motion = replace(motion, recoil=recoil, source=source, trace=trace)
         return motion

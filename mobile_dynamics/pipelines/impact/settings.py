@@ -126,10 +126,10 @@ class ImpactSettings(UrdfSettings):
         maximum=1e3,
         live=True,
     )
-    min_peak_force: float = parameter(
-        5.0,
+    min_peak_force: float | None = parameter(
+        None,
         "A pulse must also exceed this, as a robot shakes at once when it starts to move. "
-        "Lower it for a small sensor.",
+        "Unset, it is 20 times the noise, but from 1.5 to 5 N. Lower it for a very small sensor.",
         minimum=1e-6,
         live=True,
         **_FORCE,

@@ -101,6 +101,17 @@ def test_a_filtered_wrench_keeps_the_speed_and_withholds_the_restitution(data, n
         assert "restitution_uncertain" in hit.flags
 
 
+@pytest.mark.parametrize("name", STRIKES)
+@pytest.mark.parametrize("offset", [-0.005, 0.005])
+def test_a_time_offset_is_noticed_and_allowed_for(data, name, offset):
+    folder = data / "strike" / name
+    run = around_the_hits(folder, wrench_time_offset=offset)
+    for hit, true in zip(run.valid, truth(folder), strict=True):
+        assert hit.flags == {"time_offset"}
+        speed = np.linalg.norm(true["object_velocity"])
+        assert hit["object_speed"] == pytest.approx(speed, rel=0.02)
+
+
 def test_a_car_hits_a_wall(data):
     (event,) = replayed(data / "crash_test", "barrier").outputs["/impact/event"]
     hit = as_hit(event)

@@ -1,7 +1,7 @@
 """The offline host: reading and writing bags, and running the pipelines on them, without ROS."""
 
-from mobile_dynamics.bags.reader import Bag, Topic, Unreadable
-from mobile_dynamics.bags.replay import Record, Replay
+from mobile_dynamics.bags.reader import Bag
+from mobile_dynamics.bags.replay import Replay
 from mobile_dynamics.bags.writer import BagWriter
 
-__all__ = ["Bag", "BagWriter", "Record", "Replay", "Topic", "Unreadable"]
+__all__ = ["Bag", "BagWriter", "Replay"]

@@ -22,8 +22,6 @@ class Layout:
 def find_layout(path: Path) -> Layout:
     if not path.exists():
         raise BagError(f"there is no bag at {path}")
-    if path.name == METADATA:
-        path = path.parent
     if not path.is_dir():
         return Layout([path])
 

@@ -23,7 +23,8 @@ def open_sqlite(path: Path, scratch: Callable[[], Path]) -> Storage:
             raise BagError(f"{path} is an sqlite3 database, but not a bag ({error})") from error
         raise BagError(
             f"{path} is cut short or damaged ({error}); recover it with "
-            "`sqlite3 FILE.db3 .recover | sqlite3 recovered.db3` and open that file"
+            "`sqlite3 FILE.db3 'PRAGMA writable_schema=ON' '.clone recovered.db3'`, "
+            "or else with .recover, and open that file"
         ) from error
 
 

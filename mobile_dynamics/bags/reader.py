@@ -51,6 +51,8 @@ class Bag:
 
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path).expanduser()
+        if self.path.name == METADATA and self.path.is_file():
+            self.path = self.path.parent
         self._scratch: TemporaryDirectory[str] | None = None
         try:
             layout = find_layout(self.path)
@@ -197,6 +199,8 @@ class Bag:
                 return self._open(copy, packed=False)
             except (zstandard.ZstdError, BagError) as error:
                 cause = str(error).replace(str(copy), "its content")
+                first = "run `zstd -dc FILE.db3.zstd > FILE.db3`, then"
+                cause = cause.replace("recover it", f"{first} recover it")
                 raise BagError(f"{file} cannot be unpacked and read: {cause}") from error
         problem = "is not an MCAP, sqlite3 or ROS 1 (version 2.0) bag" if head else "is empty"
         raise BagError(f"{file} {problem}")

@@ -148,6 +148,12 @@ class Replay:
 
     def _leave_out(self, pipeline: Pipeline[Any], port: Input, topic: str) -> None:
         del pipeline.topics[port.name]
+        values = pipeline.values
+        has_tool_motion = values.get("urdf_file") or values.get("tool_odom_topic")
+        if port.name == "robot_description" and values.get("tool_frame_id") and not has_tool_motion:
+            self._warnings.append(
+                f"{pipeline.name}: tool_frame_id is set, but the bag has no URDF; pass --urdf"
+            )
         found = self._bag.topics.get(topic)
         if found and found.count:
             self._warnings.append(

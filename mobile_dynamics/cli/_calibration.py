@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from mobile_dynamics.cli._paths import PATH
+
 if TYPE_CHECKING:
     from mobile_dynamics.validation.calibration.fit import Fit
-
-PATH = click.Path(path_type=Path, readable=False)
 
 out_option = click.option(
     "--out", type=PATH, metavar="FILE", help="The YAML file to write. Without it, it is printed."
@@ -29,15 +29,6 @@ urdf_option = click.option(
     metavar="FILE",
     help="The robot, in place of urdf_file or the bag's robot_description.",
 )
-
-
-def refuse_to_overwrite(force: bool, *paths: Path | None) -> None:
-    """Fail before the work, not after it."""
-    from mobile_dynamics.errors import InputError
-
-    for path in paths:
-        if path is not None and path.expanduser().exists() and not force:
-            raise InputError(f"{path} exists; choose another name, or pass --force to replace it")
 
 
 def finish(fit: "Fit", text: str, out: Path | None, force: bool) -> None:

@@ -24,6 +24,13 @@ class LazyGroup(click.Group):
         command: click.Command = import_module(f"{__package__}.{self._modules[cmd_name]}").command
         return command
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not args and not ctx.resilient_parsing:
+            # From 8.2 on, Click raises the help as a usage error, which would be folded.
+            click.echo(ctx.get_help())
+            ctx.exit()
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

@@ -5,13 +5,14 @@ from pathlib import Path
 import click
 
 from mobile_dynamics.cli import _calibration as shared
+from mobile_dynamics.cli._paths import PATH, check_output
 
 
 @click.command("inertia", short_help="Inertial parameters and friction, from joint efforts.")
-@click.argument("bag", type=shared.PATH)
+@click.argument("bag", type=PATH)
 @click.option(
     "--params",
-    type=shared.PATH,
+    type=PATH,
     metavar="FILE",
     help="The parameter file that names the topic and the tool. The result is then a whole copy.",
 )
@@ -42,7 +43,7 @@ def command(
     from mobile_dynamics.validation.calibration.inertia import calibrate_inertia
     from mobile_dynamics.validation.calibration.writing import parameter_text
 
-    shared.refuse_to_overwrite(force, out)
+    check_output(out, force, [bag, urdf])
     named = {name: value for name, value in overrides.items() if value}
     fit = calibrate_inertia(bag, params, urdf, named, start, end, namespace)
     shared.finish(fit, parameter_text("dynamics", fit, params, namespace), out, force)

@@ -5,13 +5,14 @@ from pathlib import Path
 import click
 
 from mobile_dynamics.cli import _calibration as shared
+from mobile_dynamics.cli._paths import PATH, check_output
 
 
 @click.command("kinematics", short_help="Wheel radii, lengths, steering offset and command delay.")
-@click.argument("bag", type=shared.PATH)
+@click.argument("bag", type=PATH)
 @click.option(
     "--params",
-    type=shared.PATH,
+    type=PATH,
     metavar="FILE",
     required=True,
     help="The parameter file: the model, its command topic and the values to start from.",
@@ -47,6 +48,6 @@ def command(
     from mobile_dynamics.validation.calibration.kinematics import calibrate_kinematics
     from mobile_dynamics.validation.calibration.writing import parameter_text
 
-    shared.refuse_to_overwrite(force, out)
+    check_output(out, force, [bag, truth])
     fit = calibrate_kinematics(bag, params, truth, keep, start, end, namespace)
     shared.finish(fit, parameter_text("kinematics", fit, params, namespace), out, force)

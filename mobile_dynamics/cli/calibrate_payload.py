@@ -5,13 +5,14 @@ from pathlib import Path
 import click
 
 from mobile_dynamics.cli import _calibration as shared
+from mobile_dynamics.cli._paths import PATH, check_output
 
 
 @click.command("payload", short_help="Mass and centre of mass beyond a force sensor, and its bias.")
-@click.argument("bag", type=shared.PATH)
+@click.argument("bag", type=PATH)
 @click.option(
     "--params",
-    type=shared.PATH,
+    type=PATH,
     metavar="FILE",
     help="The parameter file that names the topics. The result is then a whole copy of it.",
 )
@@ -44,7 +45,7 @@ def command(
     from mobile_dynamics.validation.calibration.payload import calibrate_payload
     from mobile_dynamics.validation.calibration.writing import parameter_text
 
-    shared.refuse_to_overwrite(force, out)
+    check_output(out, force, [bag, urdf])
     named = {name: topic for name, topic in topics.items() if topic}
     fit = calibrate_payload(bag, params, urdf, named, start, end, namespace)
     shared.finish(fit, parameter_text("impact", fit, params, namespace), out, force)

@@ -6,20 +6,19 @@ from pathlib import Path
 import click
 
 from mobile_dynamics.cli import _calibration as shared
+from mobile_dynamics.cli._paths import PATH, check_output
 
 
 @click.command("restitution", short_help="A curve of restitution against approach speed.")
-@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True, type=shared.PATH)
-@click.option(
-    "--params", type=shared.PATH, metavar="FILE", help="The parameter file to replay bags with."
-)
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True, type=PATH)
+@click.option("--params", type=PATH, metavar="FILE", help="The parameter file to replay bags with.")
 @shared.urdf_option
 @click.option("--material", default="measured", show_default=True, help="The curve's name.")
 @click.option("--tip-radius", type=float, metavar="M", help="The radius of the tip that struck.")
 @shared.out_option
 @click.option(
     "--write-params",
-    type=shared.PATH,
+    type=PATH,
     metavar="FILE",
     help="Also write a parameter file that uses the table; a whole copy, with --params.",
 )
@@ -48,14 +47,15 @@ def command(
     from mobile_dynamics.validation.calibration.restitution import calibrate_restitution
     from mobile_dynamics.validation.calibration.writing import commented, parameter_text
 
-    table_file = out.expanduser().resolve() if out else None
-    if write_params and table_file in (None, write_params.expanduser().resolve()):
+    table_file = out.resolve() if out else None
+    if write_params and table_file in (None, write_params.resolve()):
         raise InputError("--write-params needs --out, with another name, for the table")
-    shared.refuse_to_overwrite(force, out, write_params)
+    check_output(out, force, [*sources, urdf, params])
+    check_output(write_params, force, [*sources, urdf])
     file = read_parameter_file(params, namespace) if params else None
     hits = Hits()
     for source in sources:
-        hits.read(source.expanduser(), file, urdf)
+        hits.read(source, file, urdf)
     fit, table = calibrate_restitution(hits, material, tip_radius)
     shared.finish(fit, commented(fit, table.to_yaml()), out, force)
     if write_params:

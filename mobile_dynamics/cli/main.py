@@ -1,14 +1,17 @@
 """The root command, and the one place where an error becomes a line and an exit code."""
 
-import gc
 import sys
+from typing import NoReturn
 
 import click
 
 from mobile_dynamics import __version__
-from mobile_dynamics._process import BAD_INPUT, use_one_blas_thread
-from mobile_dynamics.cli._groups import LazyGroup
+from mobile_dynamics._process import BAD_INPUT, collect_garbage_less_often, use_one_blas_thread
+from mobile_dynamics.cli._groups import INTERRUPTED, LazyGroup
 from mobile_dynamics.errors import MobileDynamicsError, one_line
+
+_PIP_ONLY = ("rosbags", "mcap", "zstandard", "lz4")
+"""The bag libraries, which a workspace built with rosdep and colcon lacks."""
 
 
 @click.group(
@@ -21,11 +24,24 @@ def cli() -> None:
     """Kinematics, dynamics and impacts of a mobile manipulator, on bags and in simulation."""
 
 
-def main() -> None:
+def main() -> NoReturn:
     use_one_blas_thread()
-    gc.set_threshold(50_000)  # Samples have no cycles; searching them cost 5 % of a replay.
+    collect_garbage_less_often()
     try:
-        cli(prog_name="mobile-dynamics")
+        sys.exit(cli(prog_name="mobile-dynamics", standalone_mode=False) or 0)
+    except click.Abort:
+        sys.exit(INTERRUPTED)
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "mobile-dynamics"
+        _refuse(f"{error.format_message()} (see {command} --help)")
+    except ModuleNotFoundError as error:
+        if (library := (error.name or "").partition(".")[0]) not in _PIP_ONLY:
+            raise
+        _refuse(f"bags need {library}, which is missing; run pip install {' '.join(_PIP_ONLY)}")
     except (MobileDynamicsError, OSError) as error:
-        click.echo(f"error: {one_line(error)}", err=True)
-        sys.exit(BAD_INPUT)
+        _refuse(error)
+
+
+def _refuse(cause: object) -> NoReturn:
+    click.echo(f"error: {one_line(cause)}", err=True)
+    sys.exit(BAD_INPUT)

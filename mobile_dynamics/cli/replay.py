@@ -8,15 +8,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from mobile_dynamics._process import BAD_INPUT
+from mobile_dynamics.cli._paths import PATH
+
 if TYPE_CHECKING:
     from mobile_dynamics.validation.replay import ReplayOptions
 
-_EXPECTATION_FAILED, _BAD_INPUT = 1, 2
-_PATH = click.Path(path_type=Path, readable=False)
+_EXPECTATION_FAILED = 1
 
 
 def _file(name: str, text: str, required: bool = False) -> Any:
-    return click.option(name, type=_PATH, metavar="FILE", required=required, help=text)
+    return click.option(name, type=PATH, metavar="FILE", required=required, help=text)
 
 
 def _seconds(name: str, text: str, default: float | None = None) -> Any:
@@ -24,9 +26,9 @@ def _seconds(name: str, text: str, default: float | None = None) -> Any:
 
 
 @click.command("replay", short_help="Run the pipelines on bags, and score the results.")
-@click.argument("bags", metavar="BAG...", nargs=-1, required=True, type=_PATH)
+@click.argument("bags", metavar="BAG...", nargs=-1, required=True, type=PATH)
 @_file("--params", "The ROS parameter file. The pipelines that it names are run.", required=True)
-@click.option("--out", type=_PATH, metavar="DIR", required=True, help="The folder for results.")
+@click.option("--out", type=PATH, metavar="DIR", required=True, help="The folder for results.")
 @_file("--urdf", "The robot, in place of urdf_file or the bag's robot_description.")
 @click.option(
     "--truth",
@@ -107,7 +109,7 @@ def _many(
         click.echo(result.line, err=bool(result.error))
     _point_to(out / "index.html")
     if any(result.error for result in results):
-        return _BAD_INPUT
+        return BAD_INPUT
     return _EXPECTATION_FAILED if any(result.verdict == "failed" for result in results) else 0
 
 

@@ -1,8 +1,8 @@
 """Judging results against a truth. `validation.replay` does the whole job for one bag."""
 
-from mobile_dynamics.validation.measures import Honesty, Score, score
+from mobile_dynamics.validation.measures import score
 from mobile_dynamics.validation.trajectory import Trajectory
 from mobile_dynamics.validation.truth import read_trajectory
 from mobile_dynamics.validation.tum import read_tum
 
-__all__ = ["Honesty", "Score", "Trajectory", "read_trajectory", "read_tum", "score"]
+__all__ = ["Trajectory", "read_trajectory", "read_tum", "score"]

@@ -105,7 +105,9 @@ class Assessment:
                 failures[name] = f"{label}: {error}"
         if len(failures) == len(names):
             raise InputError(f"{failures[names[-1]]}; --truth-offset shifts the truth's stamps")
-        self.warnings += [f"{name} is not scored: {why}" for name, why in failures.items()]
+        for name, why in failures.items():
+            cure = "; command_time_offset shifts the commands" if name == "kinematics" else ""
+            self.warnings.append(f"{name} is not scored: {why}{cure}")
         for name in names:
             if name in self.scored:
                 self.warnings += [f"{name}: {doubt}" for doubt in self._doubts(name)]

@@ -10,6 +10,7 @@ from mobile_dynamics.validation.wording import (
     innovations,
     number,
     percent,
+    printable,
     verdict,
 )
 
@@ -28,8 +29,7 @@ def describe(summary: Mapping[str, Any]) -> list[str]:
     outcomes = summary.get("expectations", [])
     lines += [f"FAILED: {outcome['message']}" for outcome in outcomes if not outcome["passed"]]
     lines.append(verdict(summary))
-    # Names from a bag must not steer the terminal.
-    return ["".join(c if c.isprintable() else "?" for c in line) for line in lines]
+    return [printable(line) for line in lines]
 
 
 def _figures(summary: Mapping[str, Any]) -> Iterator[tuple[str, list[str]]]:

@@ -18,7 +18,7 @@ from mobile_dynamics.validation.fleet_index import INDEX_FILES, BagResult, write
 from mobile_dynamics.validation.fleet_job import Job, Outcome, run_job
 from mobile_dynamics.validation.replay import ReplayOptions
 
-__all__ = ["BagResult", "replay_fleet"]
+__all__ = ["replay_fleet"]
 
 CONNECT_TIMEOUT = 10.0
 WORKER_TIMEOUT = 60.0
@@ -89,6 +89,11 @@ def _folder_names(names: list[str]) -> Iterator[str]:
 
 
 def _clear_the_way(out: Path, bags: list[Path], folders: list[Path], force: bool) -> None:
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out} is a file; --out needs a folder")
+    for bag in bags:
+        if out.resolve().is_relative_to(bag.resolve()):
+            raise InputError(f"{out} lies in the input {bag}; choose another --out")
     inputs = {place for bag in bags for place in (bag.resolve(), bag.resolve().parent)}
     for folder in folders:
         if folder.resolve() in inputs:

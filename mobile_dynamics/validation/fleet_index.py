@@ -10,6 +10,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from mobile_dynamics._files import spreadsheet_text, write_text
+from mobile_dynamics.validation.wording import printable
 
 INDEX_FILES = ("index.csv", "index.html")
 _VERDICTS = ("error", "failed", "warnings", "passed", "ok")
@@ -60,7 +61,7 @@ class BagResult:
     def line(self) -> str:
         first, *more = self.remarks or [""]
         tail = f" (and {len(more)} more)" if more else ""
-        return f"{self.name}: {self.verdict}{': ' if first else ''}{first}{tail}"
+        return printable(f"{self.name}: {self.verdict}{': ' if first else ''}{first}{tail}")
 
 
 def write_index(out: Path, results: list[BagResult]) -> None:
@@ -69,8 +70,10 @@ def write_index(out: Path, results: list[BagResult]) -> None:
         for key, label in _COLUMNS.items()
         if any(_measure(result, key) is not None for result in results)
     }
-    write_text(out / "index.csv", _table(results, list(columns)), True)
-    write_text(out / "index.html", _page(results, columns), True)
+    texts = _table(results, list(columns)), _page(results, columns)
+    for name, text in zip(INDEX_FILES, texts, strict=True):
+        # File names can hold lone surrogates.
+        write_text(out / name, text.encode(errors="replace").decode(), True)
 
 
 def _measure(result: BagResult, key: str) -> float | None:

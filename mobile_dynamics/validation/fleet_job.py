@@ -15,6 +15,7 @@ from tempfile import TemporaryFile
 from threading import Event, Thread
 from typing import Any
 
+from mobile_dynamics._process import collect_garbage_less_often
 from mobile_dynamics.errors import MobileDynamicsError, one_line
 from mobile_dynamics.validation.replay import ReplayOptions, replay_bag
 
@@ -65,6 +66,7 @@ def run_job(job: Job, stop: Event | None = None) -> Outcome:
 
 def serve() -> None:
     """The child's side: a job comes on standard input, and its outcome goes to standard output."""
+    collect_garbage_less_often()
     job: Job = pickle.load(sys.stdin.buffer)
     # A library that prints must not spoil the answer.
     answer = os.fdopen(os.dup(sys.stdout.fileno()), "wb")

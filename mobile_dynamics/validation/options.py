@@ -1,11 +1,14 @@
 """What a replay is asked to do."""
 
 import math
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from mobile_dynamics.errors import InputError
+from mobile_dynamics.pipelines.health import Health
 from mobile_dynamics.pipelines.parameter_file import read_parameter_file
+from mobile_dynamics.pipelines.robot_source import RobotSource
 from mobile_dynamics.validation.expectations import read_limits
 from mobile_dynamics.validation.object_speeds import read_speeds
 
@@ -31,6 +34,8 @@ class ReplayOptions:
     settle: float = 0.0
 
     def __post_init__(self) -> None:
+        if "" in (self.truth, self.tool_truth):
+            raise InputError("a truth's name is empty; expected a topic or a TUM file")
         if not abs(self.truth_offset) <= _LARGEST_OFFSET:
             raise InputError(f"--truth-offset is {self.truth_offset:g}; expected seconds")
         if not 0 <= self.settle < math.inf:
@@ -39,6 +44,8 @@ class ReplayOptions:
     def check(self) -> None:
         """Refuse a file that would fail for every bag alike."""
         read_parameter_file(self.params, self.namespace)
+        if self.urdf:
+            RobotSource(str(self.urdf), Health([]))
         if self.expect:
             read_limits(self.expect)
         if self.impact_truth:
@@ -47,4 +54,5 @@ class ReplayOptions:
     def files(self) -> list[Path]:
         """The files that are read."""
         given = self.params, self.urdf, self.truth, self.tool_truth, self.impact_truth, self.expect
-        return [path for item in given if item and (path := Path(item).expanduser()).exists()]
+        paths = [os.path.expanduser(item) for item in given if item]
+        return [Path(path) for path in paths if os.path.exists(path)]

@@ -77,9 +77,16 @@ def _run(recording: Recording, progress: bool) -> None:
         recording.run(None)
         return
     seconds = max(recording.replay.end - recording.replay.start, 1) / SECOND
-    interval = 0.1 if sys.stderr.isatty() else 10.0  # A log keeps every redraw.
+    # A log keeps every redraw, and in it a short run's error must stay the only line.
+    interval, delay = (0.1, 0.0) if sys.stderr.isatty() else (10.0, 10.0)
     with tqdm(
-        total=seconds, desc="replay", bar_format=_BAR, leave=False, miniters=0, mininterval=interval
+        total=seconds,
+        desc="replay",
+        bar_format=_BAR,
+        leave=False,
+        miniters=0,
+        mininterval=interval,
+        delay=delay,
     ) as bar:
 
         def show(fraction: float) -> None:

@@ -2,6 +2,7 @@
 
 import copy
 import math
+import os
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -36,7 +37,7 @@ def read_trajectory(bag: str | Path, source: str | Path) -> Trajectory:
 
 def find_topic(bag: "Bag", source: str, purpose: str) -> str | None:
     """The topic that `source` names, or None if it names a file."""
-    is_file = Path(source).expanduser().is_file() or not re.fullmatch(r"[\w/]+", source)
+    is_file = os.path.isfile(os.path.expanduser(source)) or not re.fullmatch(r"[\w/]+", source)
     if is_file and "/" + source.lstrip("/") not in bag.topics:
         return None
     return bag.require(source, POSE_TYPES, purpose).name

@@ -1,6 +1,7 @@
 """TUM trajectory files: one `time x y z qx qy qz qw` a line, the time in seconds."""
 
 import math
+import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -43,7 +44,7 @@ def write_tum(path: Path, track: Track) -> None:
 def tum_poses(path: str | Path) -> Iterator[Pose]:
     """The rows one by one, so that a file of any length can be read."""
     try:
-        with Path(path).expanduser().open(encoding="utf-8-sig") as file:
+        with open(os.path.expanduser(path), encoding="utf-8-sig") as file:
             yield from _poses(iter(lambda: file.readline(MAX_LINE_LENGTH), ""))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error

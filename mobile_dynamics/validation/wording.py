@@ -44,6 +44,11 @@ def number(value: Any, unit: str = "", digits: int = 3) -> str:
     return text + (unit if unit in ("", "°") else f" {unit}")
 
 
+def printable(text: str) -> str:
+    """Text from a bag, without what would end a line or steer a terminal."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
 def percent(share: float) -> str:
     return f"{100 * share:.1f} %"
 

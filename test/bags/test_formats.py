@@ -1,8 +1,10 @@
 """rosbag2's own sample bags, and what becomes of them on the way to a user."""
 
 import hashlib
+import shlex
 import shutil
 import sqlite3
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -140,6 +142,26 @@ def test_a_cut_database_names_the_recovery_step(copy):
     file.write_bytes(file.read_bytes()[: file.stat().st_size * 7 // 10])
     with pytest.raises(BagError, match=r"cut short.*sqlite3 .* \.recover"):
         Bag(file.parent)
+
+
+@pytest.mark.skipif(not shutil.which("sqlite3"), reason="needs the sqlite3 program")
+def test_the_recovery_step_works_as_printed(copy):
+    folder = copy("turtlebot/lab_run")
+    file = next(folder.glob("*.db3")).rename(folder / "FILE.db3")
+    whole = Bag(file).message_count
+    file.write_bytes(file.read_bytes()[: file.stat().st_size * 7 // 10])
+    with pytest.raises(BagError) as refusal:
+        Bag(file)
+    subprocess.run(shlex.split(str(refusal.value).split("`")[1]), cwd=folder, check=False)
+    assert 0.6 * whole < Bag(folder / "recovered.db3").message_count < whole
+
+
+def test_a_cut_compressed_database_is_to_be_unpacked_first(copy):
+    file = next(copy("turtlebot/lab_run").glob("*.db3"))
+    packed = zstandard.compress(file.read_bytes())
+    file.with_suffix(".db3.zstd").write_bytes(packed[: len(packed) * 7 // 10])
+    with pytest.raises(BagError, match=r"zstd -dc.*sqlite3"):
+        Bag(file.with_suffix(".db3.zstd"))
 
 
 def test_a_cut_last_part_leaves_the_others(copy):

@@ -12,8 +12,9 @@ from rosbags import rosbag1
 from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_typestore
 
-from mobile_dynamics.bags import Bag, BagWriter, Unreadable
+from mobile_dynamics.bags import Bag, BagWriter
 from mobile_dynamics.bags._types import general_encoder
+from mobile_dynamics.bags.reader import Unreadable
 from mobile_dynamics.errors import BagError
 from mobile_dynamics.messages import DECODERS
 from mobile_dynamics.pipelines.samples import SECOND, ZERO, Text, Transforms, Twist, Wrench

@@ -47,7 +47,6 @@ def test_the_files_agree_with_each_other_and_with_the_circle(bench):
     assert summary["pipelines"]["dynamics"]["inputs"]["imu"]["rate"] == pytest.approx(50)
     assert summary["pipelines"]["kinematics"]["parameters"]["wheel_radius"] == 0.1
     assert "fitted RMSE" in result.printed
-    assert "0%|" in result.errors
 
     with Bag(result.out / "bag") as bag:
         poses = bag.read("/dynamics/odom")
@@ -77,7 +76,7 @@ def test_without_a_truth_there_are_innovations_and_commands(bench):
 
 def test_a_tum_truth_on_another_clock(bench):
     bag, truth = bench.bag(), bench.file("truth.txt", tum_text(20, epoch=0))
-    refused = bench.replay(bag, "-q", "--truth", truth)
+    refused = bench.replay(bag, "--truth", truth)
     refused.assert_refused("0.000 to 20.000 s", "--truth-offset")
     assert not refused.out.exists()
     summary = bench.replay(bag, "--truth", truth, "--truth-offset", EPOCH // SECOND).summary
@@ -206,7 +205,7 @@ def test_expectations_set_the_exit_status(bench, line, status):
         (["--expect", "absent.yaml"], KINEMATICS, ["absent.yaml"]),
         (["--start", "99"], KINEMATICS, ["99 s"]),
         (["--truth-offset", "nan"], KINEMATICS, ["--truth-offset"]),
-        (["-q", "--truth", "/truth", "--settle", "99"], KINEMATICS, ["--settle 99"]),
+        (["--truth", "/truth", "--settle", "99"], KINEMATICS, ["--settle 99"]),
     ],
 )
 def test_bad_input_is_one_line_and_leaves_nothing(bench, options, params, words):
@@ -236,3 +235,22 @@ def test_an_imu_alone_is_scored_on_its_rotation_only(bench):
     result = bench.replay(bench.bag(), "--truth", "/truth", params=params)
     assert "tilt_deg" in result.summary["scores"]["dynamics"]
     assert "fitted_rmse" not in result.summary["scores"]["dynamics"]
+
+
+def test_a_forgotten_urdf_is_the_first_warning(bench):
+    result = bench.replay(bench.bag(), params=DYNAMICS + "    tool_frame_id: tool\n")
+    assert "pass --urdf" in result.summary["warnings"][0]
+
+
+def test_unstamped_commands_beside_a_simulators_clock(bench):
+    topics = {
+        name: (kind, [(sample.stamp + EPOCH, sample) for sample in samples])
+        for name, (kind, samples) in circle_topics(epoch=SECOND).items()
+    }
+    topics["/cmd_vel"] = "geometry_msgs/msg/Twist", topics["/cmd_vel"][1]
+    bag = bench.bag(topics)
+    result = bench.replay(bag, "--truth", "/truth", params=KINEMATICS + DYNAMICS)
+    assert "command_time_offset" in result.summary["warnings"][-1]
+    cured = f"{KINEMATICS}    command_time_offset: {-EPOCH / SECOND}\n{DYNAMICS}"
+    result = bench.replay(bag, "--truth", "/truth", "--force", params=cured)
+    assert result.summary["scores"]["kinematics"]["fitted_rmse"] < 0.01

@@ -17,7 +17,7 @@ from replaying import write_bag
 
 from mobile_dynamics.errors import InputError
 from mobile_dynamics.pipelines.samples import SECOND, ZERO, Twist
-from mobile_dynamics.validation import fleet
+from mobile_dynamics.validation import fleet, fleet_job
 from mobile_dynamics.validation.fleet import replay_fleet
 from mobile_dynamics.validation.replay import ReplayOptions
 
@@ -105,6 +105,13 @@ def test_names_that_differ_only_in_case_or_signs_get_their_own_folders():
     names = ["Run", "run.bag", "a/b", "a b", "index.html", "..", "bag"]
     folders = list(fleet._folder_names(names))
     assert len({folder.casefold() for folder in folders} - {"index.html", ".."}) == len(names)
+
+
+def test_a_bags_process_collects_garbage_as_rarely_as_the_command(tmp_path, options, monkeypatch):
+    spy = "import gc; serve.__globals__['replay_bag'] = lambda *_: gc.get_threshold(); serve()"
+    monkeypatch.setattr(fleet_job, "_PROGRAM", fleet_job._PROGRAM.replace("serve()", spy))
+    thresholds, _ = fleet_job.run_job(fleet_job.Job(tmp_path, tmp_path, options, tmp_path))
+    assert thresholds[0] > 10_000
 
 
 def test_results_do_not_go_among_the_bags(tmp_path, options):

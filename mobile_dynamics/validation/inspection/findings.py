@@ -44,11 +44,15 @@ def topic_findings(item: TopicSurvey, bag_start: int) -> Iterator[Finding]:
     if len(item.frames) > 1 and item.kind != "JointState":
         names = ", ".join(repr(name) for name, _ in item.frames.most_common(5))
         yield Finding(item.name, f"its messages name several frames: {names}")
+
+
+def content_findings(item: TopicSurvey) -> Iterator[Finding]:
+    """What the pipelines will miss in a sensor's messages."""
     if item.excerpt.samples:
-        yield from (Finding(item.name, text) for text in _content_findings(item))
+        yield from (Finding(item.name, text) for text in _unfilled_fields(item))
 
 
-def _content_findings(item: TopicSurvey) -> Iterator[str]:
+def _unfilled_fields(item: TopicSurvey) -> Iterator[str]:
     kept = item.excerpt.samples
     unknown = "is all zero, which means unknown: the configured noise will be used"
     if isinstance(kept[0], samples.Imu):

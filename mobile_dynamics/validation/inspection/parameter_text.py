@@ -5,6 +5,8 @@ import re
 import textwrap
 from dataclasses import dataclass, field
 
+from mobile_dynamics.validation.wording import printable
+
 UNKNOWN = "FILL_IN"
 """Stands for a value that a bag cannot tell. No number or frame parameter accepts it."""
 
@@ -55,11 +57,6 @@ class Section:
 def parameter_text(heading: str, sections: list[Section]) -> str:
     blocks = [_comment(heading, "## "), *(section.lines() for section in sections)]
     return "\n\n".join("\n".join(block) for block in blocks) + "\n"
-
-
-def printable(text: str) -> str:
-    """Text from a bag, without what would end a line or steer a terminal."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def _comment(text: str, prefix: str) -> list[str]:

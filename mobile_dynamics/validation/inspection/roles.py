@@ -1,11 +1,12 @@
 """Which topic plays which part, going by its type, name and content."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from mobile_dynamics.pipelines.samples import SECOND
 from mobile_dynamics.pipelines.timeline import CLOCK_MISMATCH
-from mobile_dynamics.validation.inspection.findings import is_motionless
+from mobile_dynamics.validation.inspection.findings import Finding, is_motionless
 from mobile_dynamics.validation.inspection.survey import TopicSurvey
 
 _OUR_OUTPUT = re.compile(r"/(kinematics|dynamics|impact|multibody)/")
@@ -77,7 +78,7 @@ def assign_roles(surveys: list[TopicSurvey]) -> Roles:
     poses = of("Odometry", "PoseStamped", "PoseWithCovarianceStamped", without=(_TOOL,))
     commands = of("AckermannDriveStamped", "Twist", "TwistStamped", without=(_TRUTH, _TOOL))
     return Roles(
-        imu=of("Imu"),
+        imu=sorted(of("Imu", without=(_TRUTH,)), key=lambda item: bool(_COMMAND.search(item.name))),
         odom=of_base("Odometry"),
         twist=of_base("TwistWithCovarianceStamped", "TwistStamped"),
         joint_states=[item for item in joints if len(item.excerpt.samples[0].position)],
@@ -90,6 +91,27 @@ def assign_roles(surveys: list[TopicSurvey]) -> Roles:
         robot_description=[item for item in latched if item.name.endswith("/robot_description")],
         tf_static=[item for item in latched if item.name.endswith("/tf_static")],
     )
+
+
+def is_truth(item: TopicSurvey) -> bool:
+    return bool(_TRUTH.search(item.name))
+
+
+def passed_over(surveys: list[TopicSurvey], roles: Roles) -> Iterator[Finding]:
+    """The topics that would have been the only sensor of their kind, but for their names."""
+    chosen = {
+        "Odometry": ("odom", roles.odom),
+        "JointState": ("joint_states", roles.joint_states or roles.wheel_speeds),
+        "WrenchStamped": ("wrench", roles.wrench),
+    }
+    for item in surveys:
+        name, found = chosen.get(item.kind, ("", [item]))
+        if not found and item.read and (word := _COMMAND.search(item.name)):
+            yield Finding(
+                item.name,
+                f"it is not taken for a sensor, as its name holds {word[0]!r}; "
+                f"if it is one, set `{name}_topic`",
+            )
 
 
 def _ranked(surveys: list[TopicSurvey]) -> list[TopicSurvey]:

@@ -10,12 +10,18 @@ from mobile_dynamics.pipelines.health import Health
 from mobile_dynamics.pipelines.robot_source import RobotSource
 from mobile_dynamics.pipelines.samples import SECOND
 from mobile_dynamics.validation.inspection.dynamics_section import dynamics_section, judge_imu
-from mobile_dynamics.validation.inspection.findings import Finding, skew_findings, topic_findings
+from mobile_dynamics.validation.inspection.findings import (
+    Finding,
+    content_findings,
+    skew_findings,
+    topic_findings,
+)
 from mobile_dynamics.validation.inspection.geometry import Geometry
-from mobile_dynamics.validation.inspection.parameter_text import parameter_text, printable
-from mobile_dynamics.validation.inspection.roles import Roles, assign_roles
+from mobile_dynamics.validation.inspection.parameter_text import parameter_text
+from mobile_dynamics.validation.inspection.roles import Roles, assign_roles, is_truth, passed_over
 from mobile_dynamics.validation.inspection.sections import impact_section, kinematics_section
 from mobile_dynamics.validation.inspection.survey import TopicSurvey, survey
+from mobile_dynamics.validation.wording import printable
 
 _HEADER = ("Topic", "Type", "Messages", "Rate", "Longest gap", "Stamp lag", "Frame")
 
@@ -68,6 +74,8 @@ def inspect_bag(
         ),
         *(finding for imu in imus for finding in imu.findings),
         *(finding for item in surveys for finding in topic_findings(item, bag.start)),
+        *(found for item in surveys if not is_truth(item) for found in content_findings(item)),
+        *passed_over(surveys, roles),
         *skew_findings(roles.sensors),
         *_joint_findings(roles, geometry),
     ]

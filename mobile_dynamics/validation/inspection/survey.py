@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import Any
 
-from mobile_dynamics.bags import Bag, Topic, Unreadable
+from mobile_dynamics.bags import Bag
+from mobile_dynamics.bags.reader import Topic, Unreadable
 from mobile_dynamics.pipelines import samples
 from mobile_dynamics.pipelines.samples import SECOND, UNSTAMPED, Sample, usable
 

@@ -9,7 +9,7 @@ import yaml
 from replaying import replay, write_bag
 
 from mobile_dynamics import lie
-from mobile_dynamics.bags import Topic
+from mobile_dynamics.bags.reader import Topic
 from mobile_dynamics.pipelines.samples import (
     SECOND,
     ZERO,
@@ -201,3 +201,17 @@ def test_a_long_topic_is_kept_in_stretches_from_all_through_it():
         item.add(time, Imu(time + 1, "", ZERO, ZERO))
     assert MAX_KEPT / 3 < len(item.excerpt.times) <= MAX_KEPT
     assert item.excerpt.times[-1] > 3500 * SECOND and item.rate == pytest.approx(20)
+
+
+def test_a_sensor_named_like_a_command_is_not_passed_over_in_silence(look):
+    imu, odometry = drive()
+    topics = {"/target_1/imu": (IMU, imu), "/target_1/odom": (ODOMETRY, odometry)}
+    said, values = look([], [], topics)
+    assert (values["imu_topic"], values["odom_topic"]) == ("/target_1/imu", "")
+    assert "/target_1/odom: it is not taken for a sensor" in said
+
+
+def test_a_truth_needs_no_covariance(look):
+    imu, odometry = drive()
+    said, _ = look(imu, odometry, {"/ground_truth": (ODOMETRY, odometry)})
+    assert "/odom: its twist covariance" in said and "/ground_truth: " not in said

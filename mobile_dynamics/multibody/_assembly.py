@@ -106,12 +106,15 @@ def _gap(linkage: Linkage, q: Array) -> float:
 
 
 def _walk(linkage: Linkage, wanted: Array, named: Sequence[int]) -> Array:
-    """Lead the named joints from zero to their values, so that the linkage keeps its branch."""
+    """Lead the named joints to their values, so that the linkage keeps the zero pose's branch."""
     places = np.add(named, linkage.robot.nq - linkage.robot.nv)
     q = wanted.copy()
-    steps = min(int(np.abs(wanted[places] / linkage.units[named]).max() / 0.1) + 1, 100)
-    for share in np.linspace(0.0, 1.0, steps + 1):
-        q[places] = share * wanted[places]
+    q[places] = 0.0
+    q = _close(linkage, q, [])  # Zero may be out of a joint's reach, as it often is of a slider's.
+    way = wanted[places] - q[places]
+    steps = min(int(np.abs(way / linkage.units[named]).max() / 0.1) + 1, 100)
+    for share in np.linspace(1.0, 0.0, steps + 1):
+        q[places] = wanted[places] - share * way
         q = _close(linkage, q, named, iterations=8)
     return q
 

@@ -8,7 +8,7 @@ from scipy.linalg.lapack import dgesdd, dgesv
 from mobile_dynamics.multibody._arrays import Array
 from mobile_dynamics.multibody._linkage import Linkage
 
-_SEPARATION = 400.0
+_SEPARATION = 800.0
 
 
 class Formulation(ABC):

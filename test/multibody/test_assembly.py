@@ -5,7 +5,8 @@ import pytest
 
 pytest.importorskip("pinocchio")
 
-from linkages import TIPS, any_four_bar, four_bar, slider_crank
+from arm_robots import joint, link
+from linkages import TIPS, any_four_bar, four_bar, hinge, load, rod, slider_crank, tip
 
 from mobile_dynamics.errors import InputError, ModelError, SolverError
 from mobile_dynamics.multibody import Mechanism
@@ -23,6 +24,17 @@ def test_the_other_joints_follow_on_the_branch_of_the_zero_pose(crank):
     assert q[0] == crank
     assert first == pytest.approx(second, abs=1e-13)
     assert first[2] > 0
+
+
+def test_a_slider_that_cannot_reach_zero_does_not_wind_up_the_crank():
+    robot = load(
+        link("ground"),
+        rod("a", 1.0, 0.25) + hinge("crank", "ground", "a", 0),
+        rod("b", 0.5, 0.8) + hinge("rod", "a", "b", 0.25) + tip("rod_tip", "b", "0.8 0 0"),
+        link("piston") + joint("slide", "prismatic", "ground", "piston", "0 0 0.1", axis="1 0 0"),
+    )
+    q = Mechanism(robot, [("rod_tip", "piston")]).assemble({"slide": 0.9})
+    assert q[2] == 0.9 and np.abs(q[:2]).max() < np.pi / 2
 
 
 def test_guesses_choose_the_other_branch():

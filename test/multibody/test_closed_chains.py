@@ -57,6 +57,19 @@ def test_penalty_is_close_by_default(name):
     assert motion.energy_error < 1e-4
 
 
+def test_penalty_is_close_on_a_five_bar_that_swings_wildly():
+    parts = [link("ground")]
+    for side, x in (("a", 0), ("b", 0.3)):
+        parts += [rod(f"{side}_upper", 1.0, 0.3), hinge(f"{side}1", "ground", f"{side}_upper", x)]
+        parts += [rod(side, 0.7, 0.5), hinge(f"{side}2", f"{side}_upper", side, 0.3)]
+        parts.append(tip(f"{side}_tip", side, "0.5 0 0"))
+    mechanism = Mechanism(load(*parts), [("a_tip", "b_tip")])
+    start, times = {"a1": -2.4, "b1": -0.2, "a2": 2.0, "b2": -2.2}, np.linspace(0, 2, 101)
+    exact, soft = (mechanism.simulate(times, start, method=m) for m in ("multipliers", "penalty"))
+    assert exact.degrees_of_freedom == 2
+    assert soft.q == pytest.approx(exact.q, abs=0.02)
+
+
 def test_penalty_converges_as_it_stiffens():
     runs = [
         four_bar().simulate(np.linspace(0, 1, 26), *START, method="penalty", stiffness=stiffness)

@@ -61,8 +61,8 @@ def solve_mass_matrix_ode(  # type: ignore[misc]
     events: Event | Sequence[Event] | None = None,
     method: str = "auto",
     rtol: float = 1e-9,
-    atol: float = 1e-11,
-    max_step: float | None = None,
+    atol: ArrayLike = 1e-11,
+    max_step: float = np.inf,
     max_evaluations: int = 2_000_000,
 ) -> Array | OdeSolution:
     """Solve `mass(t, y) @ y' = force(t, y)` from `y(times[0]) = y0`; returns (len(times), n).
@@ -70,13 +70,16 @@ def solve_mass_matrix_ode(  # type: ignore[misc]
     `mass` may also be a constant matrix. `method` is one of SciPy's solvers, or "auto", which
     notices stiffness and moves between DOP853 and Radau. `events` are functions of (t, y), with
     `terminal` and `direction` attributes as for `solve_ivp`; with them the result is an
-    `OdeSolution`. A singular mass matrix raises `SolverError`.
+    `OdeSolution`. `atol` is one number, or one for each coordinate. A singular mass matrix raises
+    `SolverError`.
     """
     from scipy.integrate import solve_ivp
 
     start, times = finite(y0, "y0", (None,)), output_times(times, either_way=True)
     if not start.size:
         raise InputError("y0 is empty")
+    if not callable(force):
+        raise InputError(f"force is {force!r:.60}; expected a function of (t, y)")
     watched = [events] if callable(events) else list(events or ())
     rate = _Rate(mass, force, len(start), times[0], max_evaluations)
     if not np.isfinite(rate(times[0], start)).all():
@@ -90,8 +93,8 @@ def solve_mass_matrix_ode(  # type: ignore[misc]
             t_eval=times if len(times) > 1 else None,
             events=watched or None,
             rtol=positive(rtol, "rtol"),
-            atol=positive(atol, "atol"),
-            max_step=np.inf if max_step is None else positive(max_step, "max_step"),
+            atol=_absolute_tolerance(atol, len(start)),
+            max_step=np.inf if max_step == np.inf else positive(max_step, "max_step"),
         )
     states = np.array(result.y).T[: len(times)]
     if not result.success or not np.isfinite(states).all():
@@ -103,6 +106,11 @@ def solve_mass_matrix_ode(  # type: ignore[misc]
         return states
     event_states = tuple(np.reshape(found, (-1, len(start))) for found in result.y_events or ())
     return OdeSolution(times[: len(states)], states, tuple(result.t_events or ()), event_states)
+
+
+def _absolute_tolerance(atol: Any, size: int) -> Array:
+    each = finite(atol, "atol", (size,)) if np.ndim(atol) else [atol] * size
+    return np.array([positive(value, "atol") for value in each])
 
 
 def _solver(method: str) -> Any:
@@ -166,7 +174,10 @@ def _dense(matrix: Any) -> Any:
 
 
 def _shaped(value: ArrayLike, name: str, shape: tuple[int, ...]) -> Array:
-    array = np.asarray(value, dtype=float)
+    try:
+        array = np.asarray(value, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError(f"{name}(t, y) is {value!r:.60}; expected numbers, {shape}") from None
     if array.shape == shape or array.squeeze().shape == tuple(n for n in shape if n != 1):
         return array.reshape(shape)
     raise InputError(f"{name}(t, y) has shape {array.shape}; y0 calls for {shape}")

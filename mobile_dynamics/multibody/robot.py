@@ -140,7 +140,8 @@ class Robot(RobotTree):
         self, q: ArrayLike, v: ArrayLike, a: ArrayLike, wrenches: Wrenches | None = None
     ) -> Array:
         """The efforts that give the acceleration `a` (RNEA)."""
-        if self._plain and not wrenches and (tau := self._direct(pin.rnea, q, v, a)) is not None:
+        direct = self._plain and wrenches is None
+        if direct and (tau := self._direct(pin.rnea, q, v, a)) is not None:
             return tau
         tau = pin.rnea(self.model, self._data, *self._state(q, v), self.model_v(a, "a"))
         return _finite(tau @ self.coupling - self._applied(q, wrenches))
@@ -149,7 +150,7 @@ class Robot(RobotTree):
         self, q: ArrayLike, v: ArrayLike, tau: ArrayLike, wrenches: Wrenches | None = None
     ) -> Array:
         """The acceleration that the efforts `tau` give (ABA)."""
-        direct = self._plain and self._regular and not wrenches
+        direct = self._plain and self._regular and wrenches is None
         if direct and (a := self._direct(pin.aba, q, v, tau)) is not None:
             return a
         tau = checked("tau", tau, self.nv) + self._applied(q, wrenches)
@@ -254,6 +255,8 @@ class Robot(RobotTree):
 
     def _applied(self, q: ArrayLike, wrenches: Wrenches | None) -> Array:
         efforts = np.zeros(self.nv)
+        if wrenches is not None and not isinstance(wrenches, Mapping):
+            raise InputError(f"wrenches is {wrenches!r:.60}; expected {{frame: six numbers}}")
         for frame, wrench in (wrenches or {}).items():
             efforts += checked(f"the wrench on {frame}", wrench, 6) @ self.frame_jacobian(q, frame)
         return efforts

@@ -137,3 +137,18 @@ def test_importing_loads_neither_pinocchio_nor_the_solvers():
         "import sys; assert not {'pinocchio', 'scipy.integrate'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize("method", ["auto", "Radau", "LSODA"])
+def test_tolerances_and_the_step_limit_are_written_as_for_scipy(method):
+    options = {"atol": [1e-10, 1e-22], "max_step": np.inf, "method": method}
+    states = solve_mass_matrix_ode(
+        np.eye(2), lambda t, y: [0, -5 * y[1]], [1, 1e-12], [0, 1], **options
+    )
+    assert states[-1, 1] == pytest.approx(1e-12 * np.exp(-5), rel=1e-6, abs=0)
+
+
+@pytest.mark.parametrize("force", [[1, 1], lambda t, y: [y[1], "-y[0]"]])
+def test_a_force_that_gives_no_numbers_is_named(force):
+    with pytest.raises(InputError, match=r"force.* is .*; expected"):
+        solve_mass_matrix_ode(np.eye(2), force, [0, 1], [0, 1])

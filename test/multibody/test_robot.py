@@ -235,3 +235,10 @@ def test_the_inertia_beyond_a_link():
     assert robot.links_beyond("hand") == ("hand", "tool")
     assert robot.inertia_of(["hand", "tool"], "hand").mass == pytest.approx(1.3)
     assert robot.inertia_of(["tool"], "tool").lever == pytest.approx([0.1, 0.02, -0.03])
+
+
+@pytest.mark.parametrize("method", ["inverse_dynamics", "forward_dynamics"])
+@pytest.mark.parametrize("wrench", [[0, 0, 1, 0, 0, 0], np.ones(6)])
+def test_a_wrench_without_its_frame_is_named(method, wrench):
+    with pytest.raises(InputError, match="frame: six numbers"):
+        getattr(Robot.from_urdf_text(pendulum()), method)([0], [0], [0], wrench)

@@ -245,20 +245,3 @@ def _newest_of_joints(stream: _Stream, names: tuple[str, ...]) -> int | None:
     if stream.joints_stamp is not None:
         known.update(dict.fromkeys(stream.joints, stream.joints_stamp))
     return max([known[joint] for joint in names if joint in known], default=None)
-
-
-class RateLimit:
-    """Thins an output by its stamps: one sample per period, on a grid of whole periods."""
-
-    def __init__(self, rate: float) -> None:
-        self._period = round(SECOND / rate) if rate > 0 else 0
-        self._slot: int | None = None
-
-    def due(self, stamp: int) -> bool:
-        if not self._period:
-            return True
-        slot = stamp // self._period
-        if slot == self._slot:
-            return False
-        self._slot = slot
-        return True

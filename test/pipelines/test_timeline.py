@@ -7,7 +7,6 @@ import pytest
 from mobile_dynamics.pipelines.base import Pipeline, Settings
 from mobile_dynamics.pipelines.ports import Input, Output, Timing
 from mobile_dynamics.pipelines.samples import SECOND, Joints, Numbers
-from mobile_dynamics.pipelines.timeline import RateLimit
 
 MS = SECOND // 1000
 START = 100 * SECOND
@@ -144,10 +143,3 @@ def test_joint_order_is_judged_by_name():
 def test_a_silent_input_is_named_but_a_pause_in_commands_is_not():
     pipeline, _ = run(stream("fast", 10 * MS, 4), joints_topic="")
     assert list(pipeline.health.notices) == ["slow: silent"]
-
-
-@pytest.mark.parametrize(("rate", "expected"), [(0, 1000), (100, 100), (30, 30), (5000, 1000)])
-def test_an_output_is_thinned_by_its_stamps(rate, expected):
-    limit = RateLimit(rate)
-    count = sum(limit.due(stamp) for _, stamp, _ in stream("", MS, 1))
-    assert count == pytest.approx(expected, abs=1)

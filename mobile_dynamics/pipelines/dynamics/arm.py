@@ -12,9 +12,9 @@ from mobile_dynamics.pipelines.frames import Frames
 from mobile_dynamics.pipelines.health import Health
 from mobile_dynamics.pipelines.odom_frame import OdomFrame
 from mobile_dynamics.pipelines.ports import Input, Output, Timing
+from mobile_dynamics.pipelines.rate_limit import RateLimit
 from mobile_dynamics.pipelines.robot_source import RobotSource
 from mobile_dynamics.pipelines.samples import SECOND, Joints, Level, Text
-from mobile_dynamics.pipelines.timeline import RateLimit
 
 if TYPE_CHECKING:
     from mobile_dynamics.multibody import Robot

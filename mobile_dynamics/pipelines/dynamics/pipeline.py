@@ -11,6 +11,7 @@ from mobile_dynamics.pipelines.dynamics.settings import ALIASES, DynamicsSetting
 from mobile_dynamics.pipelines.frames import Frames
 from mobile_dynamics.pipelines.odom_frame import OdomFrame
 from mobile_dynamics.pipelines.ports import ROBOT_DESCRIPTION, TF, TF_STATIC, Input, Output, Timing
+from mobile_dynamics.pipelines.rate_limit import RateLimit
 from mobile_dynamics.pipelines.samples import (
     Imu,
     Joints,
@@ -21,7 +22,6 @@ from mobile_dynamics.pipelines.samples import (
     Transforms,
     Twist,
 )
-from mobile_dynamics.pipelines.timeline import RateLimit
 
 _ODOMETRY = "nav_msgs/msg/Odometry"
 _POSE_WITH_COVARIANCE = "geometry_msgs/msg/PoseWithCovarianceStamped"

@@ -12,8 +12,8 @@ from mobile_dynamics.pipelines.kinematics.schedule import Schedule
 from mobile_dynamics.pipelines.kinematics.settings import KinematicsSettings
 from mobile_dynamics.pipelines.odom_frame import OdomFrame
 from mobile_dynamics.pipelines.ports import TF, Output
+from mobile_dynamics.pipelines.rate_limit import RateLimit
 from mobile_dynamics.pipelines.samples import Joints, Odometry, Path, Sample, Twist
-from mobile_dynamics.pipelines.timeline import RateLimit
 
 OUTPUTS = (
     Output(

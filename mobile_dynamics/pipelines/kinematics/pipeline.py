@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 
 from mobile_dynamics import _quaternion
-from mobile_dynamics.pipelines.base import Pipeline
+from mobile_dynamics.pipelines.base import Pipeline, Results
 from mobile_dynamics.pipelines.kinematics.commands import commands_for
 from mobile_dynamics.pipelines.kinematics.motion import Motion, Target
 from mobile_dynamics.pipelines.kinematics.outputs import OUTPUTS, Outputs
@@ -12,6 +12,7 @@ from mobile_dynamics.pipelines.kinematics.schedule import Schedule
 from mobile_dynamics.pipelines.kinematics.settings import KinematicsSettings, build_model
 from mobile_dynamics.pipelines.odom_frame import OdomFrame
 from mobile_dynamics.pipelines.ports import Input, Timing
+from mobile_dynamics.pipelines.rate_limit import RateLimit
 from mobile_dynamics.pipelines.samples import (
     IDENTITY,
     SECOND,
@@ -22,10 +23,10 @@ from mobile_dynamics.pipelines.samples import (
     Sample,
     usable,
 )
-from mobile_dynamics.pipelines.timeline import JUMP, RateLimit
+from mobile_dynamics.pipelines.timeline import JUMP, LONGEST_PAUSE
 
 LONGEST_STEP = 60 * SECOND
-"""A longer time with neither a sample nor a call of `advance` is a leap of the clock."""
+"""A longer time with neither a sample nor a call of `advance` is not filled with outputs."""
 _NOTABLE_LAG = 0.1
 
 _COMMAND_TYPES = (
@@ -88,6 +89,11 @@ class KinematicsPipeline(Pipeline[KinematicsSettings]):
     def statistics(self) -> dict[str, float | str]:
         return {"model": self.settings.model, "distance": self._schedule.state.distance}
 
+    def flush(self) -> Results:
+        if self._waiting_until is not None:  # No command is on its way any more.
+            self._reach(self._waiting_until)
+        return super().flush()
+
     def _on_reset(self) -> None:
         settings = self.settings
         self._commands = commands_for(self.model, settings, self.health)
@@ -95,6 +101,7 @@ class KinematicsPipeline(Pipeline[KinematicsSettings]):
         self._outputs = Outputs(self.model, self._motion, self._schedule, self._frame, settings)
         self._present: int | None = None
         """The latest stamp that time is known to have reached. None until the first input."""
+        self._waiting_until: int | None = None
         self._next: float = math.inf
         self._published = -1
         self._lag: int | None = None
@@ -115,13 +122,14 @@ class KinematicsPipeline(Pipeline[KinematicsSettings]):
         if isinstance(sample, Pose):
             self._set_pose(sample)
         elif target := self._commands.target(sample):
-            self._follow(sample.stamp, target)
+            self._follow(sample.stamp, target, self._commands.since(sample))
 
     def _on_advance(self, stamp: int) -> None:
         if self._present is None:
             self._idle(stamp)
         else:
             self._reach(stamp - self._wait)
+            self._waiting_until = stamp
 
     def _on_flush(self) -> None:
         if self._present is not None:
@@ -129,16 +137,22 @@ class KinematicsPipeline(Pipeline[KinematicsSettings]):
             if self._published < self._schedule.settled:
                 self._publish(self._schedule.settled)
 
-    def _follow(self, stamp: int, target: Target) -> None:
+    def _follow(self, stamp: int, target: Target, since: int | None) -> None:
         schedule, lag = self._schedule, self.health.now - stamp
         if self._present is None or stamp < schedule.settled - JUMP:
             self._start_at(stamp)
+            if since is not None:
+                schedule.skip_to(since)
         elif self._lag is not None and lag < self._lag - JUMP and stamp > self._present + JUMP:
             self._leap(stamp)  # The stamps jumped, though the clock did not.
         elif stamp < self._published - JUMP:
             self._next = self._first_slot(stamp)  # The stamps stood still, as in a paused bag.
+        if since is not None:
+            # Held only from now on, a difference would lag, and jitter would add distance.
+            self._reach(stamp - self._wait)
+            schedule.command(since, target)
         self._reach(stamp)
-        self._present, self._lag = stamp, lag
+        self._present, self._lag, self._waiting_until = stamp, lag, None
 
         schedule.command(stamp, target)
         self._report_lags()
@@ -181,10 +195,21 @@ class KinematicsPipeline(Pipeline[KinematicsSettings]):
 
     def _reach(self, stamp: int) -> None:
         assert self._present is not None
-        if stamp - self._present > LONGEST_STEP:
-            self._leap(stamp)
+        if (gap := stamp - self._present) > LONGEST_STEP:
+            expiry = self._schedule.expiry
+            if gap < LONGEST_PAUSE and expiry < self._present + LONGEST_STEP:
+                self._pause(stamp, int(expiry))
+            else:
+                self._leap(stamp)
         self._publish_before(stamp)
         self._present = max(self._present, stamp)
+
+    def _pause(self, stamp: int, expiry: int) -> None:
+        """Let the last command run out, and go on from `stamp`."""
+        self._publish_before(expiry + 1)
+        self._schedule.run_to(stamp)
+        self._report_events()
+        self._start_at(stamp)
 
     def _leap(self, stamp: int) -> None:
         assert self._present is not None

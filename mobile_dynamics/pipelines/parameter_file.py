@@ -29,7 +29,9 @@ def read_parameter_file(path: str | Path, namespace: str | None = None) -> Param
 
     The namespace defaults to the one that the file spells out, or else to the root.
     """
-    blocks = list(_blocks(read_yaml(path), "", path))
+    if (content := read_yaml(path)) is None:
+        raise ParameterError(f"{path} is empty, or all commented out; fill in a node's block")
+    blocks = list(_blocks(content, "", path))
     if namespace is None:
         namespace = _only_namespace([key for key, _ in blocks], path)
     namespace = "/" + namespace.strip("/")

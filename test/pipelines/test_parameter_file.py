@@ -56,7 +56,8 @@ def test_a_misspelt_node_and_a_list_that_ros_refuses_are_named(read):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("", "expected node names"),
+        ("# dynamics:", "all commented out"),
+        ("[dynamics]", "expected node names"),
         ("dynamics: {imu_topic: imu}", "ros__parameters"),
         ("dynamics: {ros_parameters: {imu_topic: imu}}", "two underscores"),
         ("dynamics: {ros__parameters: [imu]}", "name: value"),

@@ -13,12 +13,12 @@ from typing import Any
 
 import psutil
 import rclpy
-from rclpy.serialization import deserialize_message, serialize_message
+from rclpy.serialization import serialize_message
 
-from mobile_dynamics.messages import DECODERS, Encoder
+from mobile_dynamics.messages import Encoder
 from mobile_dynamics.nodes import qos
 from mobile_dynamics.nodes.process import make_executor, spin_until
-from mobile_dynamics.nodes.ros_messages import KIT, message_class
+from mobile_dynamics.nodes.ros_messages import KIT, decoder, message_class
 from mobile_dynamics.pipelines.ports import DIAGNOSTICS
 from mobile_dynamics.pipelines.samples import SECOND, Status
 from mobile_dynamics.simulation import TOPICS, Simulation
@@ -61,10 +61,11 @@ class Run:
             (at - self.sent_at[sec * SECOND + nanosec]) / SECOND for at, (sec, nanosec) in stamps
         ]
 
-    def statuses(self, topic: str) -> list[Status]:
-        kind, decode = message_class(DIAGNOSTICS.type), DECODERS[DIAGNOSTICS.type]
-        reports: list[Any] = [decode(deserialize_message(d, kind)) for _, d in self.heard[topic]]
-        return [status for report in reports for status in report.statuses]
+    def statuses(self, topic: str) -> list[tuple[float, Status]]:
+        """Each status, with the seconds from its stamp to its arrival."""
+        decode: Any = decoder(DIAGNOSTICS.type)
+        reports = [(at, decode(data)) for at, data in self.heard[topic]]
+        return [((at - one.stamp) / SECOND, item) for at, one in reports for item in one.statuses]
 
 
 def play(arguments: Sequence[str], script: Script, outputs: Mapping[str, str]) -> Run:

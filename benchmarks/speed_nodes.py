@@ -36,7 +36,9 @@ def measure(quick: bool = False) -> list[Row]:
             script = _only(script, {"wrench", "odom", "joint_states"}, short)
             run = _play("impact", script, "odom_topic:=odom")
             _note(figures, f"impact {rate}", run)
-            found = sum(item.values["valid"] == "true" for item in run.statuses("/impact/event"))
+            events = [(age, item.values) for age, item in run.statuses("/impact/event")]
+            found = sum(values["valid"] == "true" for _, values in events)
+            figures["event delay"] += [(age - float(v["duration"])) * 1e3 for age, v in events]
             figures[f"impact {rate} missed"].append(abs(len(hits) - found))
     return _rows(figures)
 
@@ -62,7 +64,7 @@ def _note(figures: Figures, name: str, run: Run, answer: str | None = None) -> N
         figures[f"{name} latency"].append(middle)
         figures[f"{name} p99"].append(tail)
     if DIAGNOSTICS.topic in run.heard:
-        latest = {item.name: item.values for item in run.statuses(DIAGNOSTICS.topic)}
+        latest = {item.name: item.values for _, item in run.statuses(DIAGNOSTICS.topic)}
         inputs = [values for values in latest.values() if "received" in values]
         used = sum(int(values["received"]) - int(values["dropped"]) for values in inputs)
         figures[f"{name} lost"].append(run.sent - used)
@@ -102,5 +104,13 @@ def _rows(figures: Figures) -> list[Row]:
                 f"Impact node at {rate // 1000} kHz", f"impact {rate}", 0.6, "missed", "hits missed"
             )
             for rate in WRENCH_RATES
+        ),
+        Row(
+            "Impact node: from the end of an 11 ms contact to its event's arrival",
+            f"{at['event delay']:.0f} ms (longest {max(figures['event delay']):.0f})",
+            "",
+            "",
+            "≤ 50 ms",
+            max(figures["event delay"]) <= 50,
         ),
     ]

@@ -36,6 +36,7 @@ class Reporter:
             figures["pulse_start"] = (samples[0].stamp - event.stamp) / SECOND
             figures["pulse_end"] = (samples[-1].stamp - event.stamp) / SECOND
 
+        drawings: Results = []  # These are slow to send, so the event goes ahead of them.
         if event.flags.valid:
             figures |= hit_figures(event, model)
             stamp, frame, course = event.stamp, event.motion.frame, None
@@ -45,11 +46,12 @@ class Reporter:
                 course = drawing.object_course(event, settings)
                 figures |= course.stop
                 twist = Twist(stamp, frame, event.object_velocity.tolist(), ZERO)
-                results += [("~/object_twist", twist), ("~/object_path", course.path)]
-            results.append(("~/markers", drawing.markers(event, course, figures, settings)))
+                results.append(("~/object_twist", twist))
+                drawings.append(("~/object_path", course.path))
+            drawings.append(("~/markers", drawing.markers(event, course, figures, settings)))
             self.valid_events += 1
         self.events += 1
-        return [*results, ("~/event", self._diagnostics(event, figures))]
+        return [*results, ("~/event", self._diagnostics(event, figures)), *drawings]
 
     def _diagnostics(self, event: Event, figures: Figures) -> Diagnostics:
         flags = event.flags

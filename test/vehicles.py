@@ -65,7 +65,7 @@ class Driver:
     def finish(self, seconds=None):
         """End the run, with outputs up to `seconds`."""
         if seconds is not None:
-            self.advance(at(seconds + self.pipeline.settings.command_wait))
+            self.advance(at(seconds))
         self._keep(self.pipeline.flush())
         return self
 

@@ -67,6 +67,10 @@ class Commands(ABC):
         assert isinstance(sample, Drive)
         return self._from_drive(sample)
 
+    def since(self, sample: Sample) -> int | None:
+        """The earlier stamp from which the target just made of `sample` held, if it tells one."""
+        return self._wheels.since if isinstance(sample, Joints) else None
+
     def _steering_rate(self, drive: Drive) -> float:
         return 0.0
 

@@ -29,7 +29,11 @@ class Wheels:
         self._timeout = round(timeout * SECOND) or math.inf
         self._values: dict[str, _Reading] = {}
         self._positions: dict[str, _Reading] = {}
+        self._turned = dict.fromkeys(wheels, (0.0, 0.0))
+        """Since the two were last compared: each wheel's turn by its positions and its speeds."""
         self._first_stamp: int | None = None
+        self.since: int | None = None
+        """Where the last sample's speeds are differences: the stamp from which they held."""
 
     def check(self, joints: Joints) -> str | None:
         for name, position, velocity in self._ours(joints):
@@ -40,7 +44,7 @@ class Wheels:
 
     def update(self, joints: Joints) -> list[float] | None:
         """All values, if this sample brought news of one and none is missing or stale."""
-        stamp, fresh = joints.stamp, False
+        stamp, fresh, self.since = joints.stamp, False, None
         for name, position, velocity in self._ours(joints):
             value = (
                 self._speed(name, stamp, position, velocity) if name in self._wheels else position
@@ -78,9 +82,28 @@ class Wheels:
         if not usable(position) or (before and stamp - before.stamp < SHORTEST_DIFFERENCE):
             return velocity
         self._positions[name] = _Reading(stamp, position)
-        if not math.isnan(velocity) or not before or stamp - before.stamp > LONGEST_DIFFERENCE:
+        if not before or stamp - before.stamp > LONGEST_DIFFERENCE:
             return velocity
         step, elapsed = position - before.value, (stamp - before.stamp) / SECOND
         if max(abs(position), abs(before.value)) <= math.tau:  # The driver may wrap its angles.
             step = math.remainder(step, math.tau)
-        return step / elapsed
+        if math.isnan(velocity):
+            self.since = before.stamp
+            return step / elapsed
+        self._compare(name, step, velocity * elapsed)
+        return velocity
+
+    def _compare(self, name: str, step: float, integral: float) -> None:
+        """Some drivers leave the velocities at zero, or give them in m/s."""
+        by_position, by_speed = self._turned[name]
+        by_position, by_speed = by_position + step, by_speed + integral
+        if abs(by_position) > math.tau:
+            if abs(by_speed) < abs(by_position) / 2:
+                self._health.say(
+                    "wheel velocity",
+                    f"command: wheel {name!r} turned {by_position:.3g} rad by its positions, but "
+                    f"{by_speed:.3g} rad by its velocities, which are used; expected rad and "
+                    "rad/s, or no velocities",
+                )
+            by_position = by_speed = 0.0
+        self._turned[name] = by_position, by_speed

@@ -157,6 +157,32 @@ def test_positions_are_differenced_across_the_wrap(velocity):
     assert state.velocity[0] == pytest.approx(0.1 * 0.3185, rel=1e-3)
 
 
+@pytest.mark.parametrize("delay", [0, 0.1])
+def test_positions_give_the_exact_distance_though_their_stamps_come_in_bunches(delay):
+    driver = Driver(NAMED, command_delay=delay, publish_rate=0)
+    for step in range(41):
+        driver.send(joints(step / 20 + 0.04 * (step % 2), "left right", (step / 2, step / 2)))
+    assert driver.state.position[0] == pytest.approx(2 - delay)
+
+
+def test_outputs_between_positions_do_not_lag():
+    driver = Driver(NAMED)
+    for step in range(41):
+        driver.send(joints(step / 20, "left right", ((step / 20) ** 2 * 10,) * 2))
+    states = driver.finish().outputs["~/state"]
+    expected = [((state.stamp - at(0)) / 1e9) ** 2 for state in states]
+    assert_allclose([state.position[0] for state in states], expected, atol=0.025**2 + 1e-9)
+
+
+@pytest.mark.parametrize(("velocity", "said"), [(0, True), (1, True), (10, False)])
+@pytest.mark.parametrize("wrap", [math.tau, 1e9])
+def test_velocities_that_fall_short_of_the_positions_are_named(velocity, said, wrap):
+    driver = Driver(NAMED)
+    for step in range(41):
+        driver.send(joints(step / 20, "left right", (step / 2 % wrap,) * 2, (velocity,) * 2))
+    assert ("rad by its velocities" in driver.said) == said
+
+
 def test_wheels_are_merged_by_name_and_a_stale_one_stops_the_vehicle():
     driver = Driver(NAMED).send(joints(0, "right", velocity=(10,)))
     for step in range(20):

@@ -137,3 +137,18 @@ def test_reset_returns_to_the_origin():
     driver = Driver(ROVER).send(*straight(0, 1))
     driver.pipeline.reset()
     assert driver.send(*straight(1.1, 1.5)).finish().state.position[0] == pytest.approx(0.4)
+
+
+@pytest.mark.parametrize("rate", [50, 0])
+def test_a_command_runs_out_before_a_silence_of_minutes(rate):
+    driver = Driver(ROVER, publish_rate=rate, max_acceleration=1)
+    driver.send(twist(0, 1), twist(400, 1)).finish(402)
+    if rate:
+        assert driver.state.position[0] == pytest.approx(2 * 0.25)
+    assert any(state.stamp == at(0.5) for state in driver.outputs["~/state"])
+    assert len(driver.outputs["~/state"]) < 150 and "time leapt" not in driver.said
+
+
+def test_the_end_does_not_wait_for_stamped_commands():
+    state = Driver(ROVER, cmd_vel_timeout=0, command_wait=0.3).send(twist(0, 1)).finish(2).state
+    assert (state.stamp, state.position[0]) == (at(2), pytest.approx(2))

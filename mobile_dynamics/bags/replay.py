@@ -16,9 +16,8 @@ from mobile_dynamics.pipelines.catalog import pipeline_type
 from mobile_dynamics.pipelines.parameter_file import ParameterFile
 from mobile_dynamics.pipelines.ports import Input, Output, Timing, resolve_topic
 from mobile_dynamics.pipelines.samples import SECOND, Sample
+from mobile_dynamics.pipelines.timeline import LONGEST_PAUSE
 
-LONGEST_PAUSE = 300 * SECOND
-"""A longer time without a message is taken for a leap of the recorder's clock."""
 _PROGRESS_EVERY = 2000
 _CORRECTIONS = ("time_offset", "frame_override")
 

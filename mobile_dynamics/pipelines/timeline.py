@@ -15,6 +15,7 @@ from mobile_dynamics.pipelines.samples import SECOND, UNSTAMPED, Joints, Sample
 
 JUMP = SECOND
 LONGEST_PAUSE = 3600 * SECOND
+"""A longer time without a message is taken for a leap of the clock."""
 STALL = SECOND // 4
 MAX_WAITING = 10_000
 CLOCK_MISMATCH = 2 * SECOND

@@ -147,6 +147,13 @@ def test_a_leap_of_the_clock_is_not_driven_through(bag, timeout):
     assert len(poses) < 110 and poses[-1].position[0] == pytest.approx(2.0, abs=0.05)
 
 
+def test_a_command_times_out_in_a_long_silence(bag):
+    overrides = {"kinematics": {"publish_rate": 1.0}}
+    topics = {"/cmd_vel": commands([START, START + 400 * SECOND])}
+    poses = replay(bag(topics), UNICYCLE, overrides=overrides).outputs["/kinematics/odom"]
+    assert poses[200].position[0] == pytest.approx(0.5)
+
+
 def test_a_late_start_still_has_the_urdf_and_the_mounts(bag):
     mount = Transform("base_link", "imu_link", ZERO, IDENTITY)
     joints = [Joints(stamp, "", ("j",), (0.0,), (0.0,)) for stamp in stamps(12)]

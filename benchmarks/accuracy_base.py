@@ -9,8 +9,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from benchmarks.tables import Row
+from mobile_dynamics import multibody
 from mobile_dynamics.bags import Bag, Replay
-from mobile_dynamics.multibody import Robot
 from mobile_dynamics.pipelines.parameter_file import read_parameter_file
 from mobile_dynamics.pipelines.samples import SECOND, Array
 from mobile_dynamics.validation import Trajectory, score
@@ -62,7 +62,7 @@ class Run:
         if self.values["imu_mount"]:
             mount = Rotation.from_euler("xyz", self.values["imu_mount"][3:])
         elif self.urdf:
-            robot = Robot.from_urdf(self.urdf)
+            robot = multibody.Robot.from_urdf(self.urdf)
             frames = self.values["base_frame_id"], samples[0].frame
             base, imu = (robot.frame_pose(robot.neutral(), frame)[:3, :3] for frame in frames)
             mount = Rotation.from_matrix(base.T @ imu)

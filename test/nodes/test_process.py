@@ -26,7 +26,6 @@ def refusal(name, params, *arguments):
         ("kinematics", {"model": "bicycle"}, ["wheelbase is not set", "expected: number >"]),
         ("kinematics", {**WHEELS, "command_topic": "cmd vel"}, ["command_topic", "'cmd vel'"]),
         ("impact", {}, ["object_mass is not set", "expected: number >"]),
-        ("dynamics", {"urdf_file": "/no/robot.urdf"}, ["/no/robot.urdf"]),
         ("dynamics", {"qos_overrides./imu.subscription.depth": 0}, ["depth is 0", ">= 1"]),
     ],
 )
@@ -35,11 +34,12 @@ def test_a_wrong_parameter_gives_one_line_and_exit_2(name, params, words):
     assert all(word in line for word in words)
 
 
-def test_a_broken_urdf_gives_one_line_and_exit_2(tmp_path):
+@pytest.mark.parametrize("file", ["robot.urdf", "missing.urdf"])
+def test_a_broken_urdf_gives_one_line_and_exit_2(tmp_path, file):
     pytest.importorskip("pinocchio")
     (tmp_path / "robot.urdf").write_text('<robot name="r"><link name="a"/><link name="b"/></robot>')
-    (line,) = refusal("dynamics", {"urdf_file": str(tmp_path / "robot.urdf")})
-    assert "robot.urdf" in line
+    (line,) = refusal("dynamics", {"urdf_file": str(tmp_path / file)})
+    assert file in line
 
 
 def test_a_list_that_ros_cannot_parse_is_explained():

@@ -2,8 +2,6 @@
 
 import pytest
 
-pytest.importorskip("pinocchio")
-
 from benchmarks import accuracy_base
 
 
@@ -11,6 +9,8 @@ from benchmarks import accuracy_base
 def test_target_is_met(data, name):
     if name in ("broad", "icub"):
         pytest.importorskip("vqf")
+    if name in ("icub", "strike"):
+        pytest.importorskip("pinocchio")
     rows = [row for row in getattr(accuracy_base, name)(data) if row.target]
     assert rows and all(row.met for row in rows), rows
 

@@ -9,6 +9,7 @@ import shutil
 import struct
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -85,7 +86,7 @@ def _cost(*arguments: object) -> Cost:
 
 
 def _replay(bag: Path, seconds: int) -> Cost:
-    out = bag.with_name("results")
+    out = bag.with_suffix(".results")
     options = "--params", find_parameter_file(), "--no-report", "--quiet", "--out", out
     cost = _cost("-m", "mobile_dynamics", "replay", bag, *options)
     found = json.loads((out / "summary.json").read_text("utf-8"))["impacts"]["valid"]
@@ -99,13 +100,16 @@ def _replay(bag: Path, seconds: int) -> Cost:
 
 
 def measure(quick: bool = False) -> list[Row]:
-    seconds, repeats = (20, 1) if quick else (600, 3)
+    seconds = 20 if quick else 600
     lead_in, lap = simulate()
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory() as folder, ThreadPoolExecutor(1) as pool:
         bag = write_bag(Path(folder, "short"), lead_in, lap, seconds)
-        pairs = [(_replay(bag, seconds), _cost("-c", _BASELINE, bag)) for _ in range(repeats)]
-        shutil.rmtree(bag)
-        long = _replay(write_bag(Path(folder, "long"), lead_in, lap, 10 * seconds), 10 * seconds)
+        long_bag = write_bag(Path(folder, "long"), lead_in, lap, 10 * seconds)
+        # A computer's speed drifts over a quarter of an hour, so the short runs go beside the long.
+        long_run, pairs = pool.submit(_replay, long_bag, 10 * seconds), []
+        while not long_run.done():
+            pairs.append((_replay(bag, seconds), _cost("-c", _BASELINE, bag)))
+        long = long_run.result()
     ours, baseline = (median(cost.seconds for cost in costs) for costs in zip(*pairs, strict=True))
     memory = median(cost.megabytes for cost, _ in pairs)
     longer, larger = long.seconds / ours, long.megabytes / memory

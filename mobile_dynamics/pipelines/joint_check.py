@@ -5,7 +5,9 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
+from mobile_dynamics.estimation.joints.agreement import STRIDE
 from mobile_dynamics.estimation.joints.bounds import PRISMATIC, REVOLUTE, WHEEL, JointBounds
+from mobile_dynamics.estimation.joints.steady import SteadyJoints
 from mobile_dynamics.estimation.joints.witness import JointWitness
 from mobile_dynamics.pipelines.health import Health
 from mobile_dynamics.pipelines.samples import SECOND, Joints
@@ -14,6 +16,8 @@ if TYPE_CHECKING:
     from mobile_dynamics.multibody import Robot
 
 _OTHERS_NAMED = 5
+_FAST = STRIDE / 4
+"""Seconds. Slower messages are as cheaply judged one by one."""
 
 
 class JointCheck:
@@ -59,6 +63,11 @@ class JointCheck:
         }
         self._faulty: dict[str, dict[str, None]] = {}
         self._origin: int | None = None
+        self._last: tuple[float, tuple[str, ...]] = 0.0, ()
+        """The time and the joints of the last message that was judged."""
+        self._steady: SteadyJoints | None = None
+        self._steady_names: tuple[str, ...] = ()
+        self._steady_until = -math.inf
 
     def clean(self, sample: Joints) -> Joints:
         """The sample with NaN for what is not to be believed, and wheel angles made continuous.
@@ -71,8 +80,37 @@ class JointCheck:
         if self._origin is None:
             self._origin = sample.stamp
         time = (sample.stamp - self._origin) / SECOND
+        if (steady := self._steady) is not None and sample.names == self._steady_names:
+            kept = steady.take(time, sample.position, sample.velocity)
+            if kept is sample.position:
+                return sample
+            if kept is not None:
+                return Joints(
+                    sample.stamp, sample.frame, sample.names, kept, sample.velocity, sample.effort
+                )
+        was_steady = steady is not None and not set(sample.names).isdisjoint(self._steady_names)
+        if steady is not None and was_steady:
+            steady.close()
+            self._steady = None
+        cleaned = self._judge(time, sample)
+        before, self._last = self._last, (time, sample.names)
+        if before[1] == sample.names and time - before[0] < _FAST or was_steady:
+            self._expect_steady(time, sample)
+        return cleaned
+
+    def _expect_steady(self, time: float, sample: Joints) -> None:
+        """After joints that were not steady, the rest of their stride is judged in full."""
+        names = sample.names
+        if self._steady or time < self._steady_until or not 0 < len(set(names)) == len(names):
+            return
+        witnesses = [self._witnesses.get(name) for name in names]
+        self._steady = SteadyJoints(witnesses, time, sample.position, sample.velocity)
+        self._steady_names = names
+        self._steady_until = self._steady.until
+
+    def _judge(self, time: float, sample: Joints) -> Joints:
         positions = list(sample.position)
-        velocities = list(sample.velocity) or [math.nan] * count
+        velocities = list(sample.velocity) or [math.nan] * len(positions)
         for index, name in enumerate(sample.names):
             if witness := self._witnesses.get(name):
                 judged = witness.judge(time, positions[index], velocities[index])

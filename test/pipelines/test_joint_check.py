@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from mobile_dynamics.estimation.joints.bounds import PRISMATIC, REVOLUTE, WHEEL, JointBounds
+from mobile_dynamics.estimation.joints.witness import JointWitness
+from mobile_dynamics.pipelines import joint_check
 from mobile_dynamics.pipelines.health import Health
 from mobile_dynamics.pipelines.joint_check import JointCheck
 from mobile_dynamics.pipelines.samples import Joints
@@ -201,3 +203,71 @@ def test_the_kinds_and_limits_come_from_the_urdf():
         out = check.clean(sample)
     assert "millimetres" in health.notices["joints: joint position"].message
     np.testing.assert_array_equal(out.position, [math.nan, 1.0, 0.0])
+
+
+JUDGE = JointWitness.judge
+FAULTS = {
+    "none": lambda t, q, v: (q, v),
+    "wraps": lambda t, q, v: ((q + math.pi) % math.tau - math.pi, v),
+    "jumps": lambda t, q, v: (q + 1.5 * (t > 2.5), v),
+    "strays": lambda t, q, v: (np.where((t > 2) & (np.arange(len(t)) % 40 == 7), 0.0, q), v),
+    "freezes": lambda t, q, v: tuple(np.where(t > 2, x[t <= 2][-1], x) for x in (q, v)),
+    "wakes": lambda t, q, v: ((q - q[t <= 2][-1]) * (t > 2), v * (t > 2)),
+    "has no positions": lambda t, q, v: (0 * q, v * (t > 1)),
+    "has the wrong sign": lambda t, q, v: (q, np.where(t > 2, -v, v)),
+    "is a fifth too fast": lambda t, q, v: (q, 1.2 * v),
+    "spikes": lambda t, q, v: (q, np.where(np.arange(len(t)) % 333 == 99, 900.0, v)),
+    "has gaps": lambda t, q, v: (np.where(abs(t - 2) < 0.1, math.nan, q), v),
+    "counts steps": lambda t, q, v: (np.round(3 * q), v),
+}
+
+
+def fast_messages(fault, with_velocities, seed):
+    """An arm joint and a wheel at about 500 Hz, one of them faulty, and a slow lift on its own."""
+    rng = np.random.default_rng(seed)
+    t = np.cumsum(rng.uniform(0.0002, 0.004, 2500))
+    motions = [(0.3 + np.sin(0.9 * t), 0.9 * np.cos(0.9 * t)), (8 * t + np.sin(t), 8 + np.cos(t))]
+    motions = [(q, v + rng.normal(0, 0.2, len(t))) for q, v in motions]
+    motions[seed % 2] = FAULTS[fault](t, *motions[seed % 2])
+    positions, velocities = np.transpose(motions, (1, 2, 0)).tolist()
+    for index, stamp in enumerate(np.round(t * 1e9).astype(int).tolist()):
+        velocity = (*velocities[index], 1e4) if with_velocities else ()
+        yield Joints(stamp, "", ("arm", "wheel", "stranger"), (*positions[index], index), velocity)
+        if index % 10 == 0:
+            yield Joints(stamp, "", ("lift",), (0.3,), (0.0,))
+
+
+def checked(messages, monkeypatch):
+    """All values that come out, the notices, and what a witness knew each time that it judged."""
+    health, knowledge = Health([]), {}
+
+    def judge(witness, time, *reading):
+        known = [*vars(witness._continuity).values(), *vars(witness._agreement).values()]
+        known = [x for x in known if isinstance(x, float | bool)] + [*witness._continuity._heard]
+        knowledge[witness._bounds, time] = known
+        return JUDGE(witness, time, *reading)
+
+    monkeypatch.setattr(JointWitness, "judge", judge)
+    check = JointCheck({"arm": ARM, "wheel": AXLE, "lift": LIFT}, health, "joints")
+    values = [x for out in map(check.clean, messages) for x in (*out.position, *out.velocity)]
+    said = {key: (notice.message, notice.count) for key, notice in health.notices.items()}
+    return values, said, knowledge
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("with_velocities", [True, False])
+@pytest.mark.parametrize("fault", FAULTS)
+def test_fast_messages_fare_as_if_each_joint_were_judged(fault, with_velocities, seed, monkeypatch):
+    messages = list(fast_messages(fault, with_velocities, seed))
+    values, said, knowledge = checked(messages, monkeypatch)
+    monkeypatch.setattr(joint_check, "_FAST", -math.inf)
+    expected, expected_said, full_knowledge = checked(messages, monkeypatch)
+    assert said == expected_said
+    np.testing.assert_array_equal(values, expected)
+    same_moments = [full_knowledge[key] for key in knowledge]
+    np.testing.assert_allclose([*knowledge.values()], same_moments, atol=1e-9)
+
+
+def test_few_of_the_fast_messages_that_are_in_order_need_judging(monkeypatch):
+    _, said, judged = checked(fast_messages("none", True, 0), monkeypatch)
+    assert not said and len(judged) < 0.2 * 2 * 2500

@@ -8,7 +8,7 @@ from mobile_dynamics._core.arrays import Array
 from mobile_dynamics._core.units import GRAVITY
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class BaseMotion:
     stamp: int
     pose: Array

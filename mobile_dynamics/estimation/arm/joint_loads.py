@@ -15,7 +15,7 @@ _ROOT = 1
 """The joint that frees the root link."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Loads:
     efforts: Array
     base_wrench: Array

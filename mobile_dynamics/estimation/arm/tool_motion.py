@@ -27,7 +27,7 @@ class BaseMount:
         return int(model.addFrame(frame))
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class ToolMotion:
     pose: Array
     """T_odom_tool, 4x4."""

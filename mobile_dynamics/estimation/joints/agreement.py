@@ -1,7 +1,9 @@
 """Whether a joint's velocities add up to the change in its positions."""
 
 import math
+from collections.abc import Sequence
 from enum import Enum, auto
+from operator import mul, sub
 
 from mobile_dynamics.estimation.joints.bounds import WHEEL, JointKind
 from mobile_dynamics.estimation.joints.continuity import Report
@@ -9,7 +11,7 @@ from mobile_dynamics.estimation.joints.continuity import Report
 _LAG = 0.1
 """Drivers filter their velocities, which then trail the positions by up to this long (s)."""
 _TOLERANCE = 0.1
-_STRIDE = 0.05
+STRIDE = 0.05
 """The time (s) between two comparisons."""
 _WINDOW = 2.0
 """A comparison starts afresh after this long (s), so that a small bias never adds up."""
@@ -30,6 +32,17 @@ class Witness(Enum):
     NEITHER = auto()
 
 
+class Run:
+    """The times (s) of some samples in a row, behind that of the sample before them."""
+
+    def __init__(self, times: Sequence[float]) -> None:
+        self.times = times
+        steps = list(map(sub, times[1:], times))
+        self.longest_step = max(steps)
+        self.weights = [(a + b) / 2 for a, b in zip((0.0, *steps), (*steps, 0.0), strict=True)]
+        """Of the trapezoid rule."""
+
+
 class Agreement:
     """Compares Δq with ∫v dt over a growing window. Times are seconds.
 
@@ -44,12 +57,12 @@ class Agreement:
         self.counts_steps = False
         """Set while the driver has sent nothing but whole numbers as positions."""
         self._failed = False
-        self._time, self._position, self._velocity = -math.inf, math.nan, math.nan
+        self.last_time, self._position, self._velocity = -math.inf, math.nan, math.nan
         self._gap = 0.0
         self._begin(-math.inf, math.nan)
 
     def add(self, time: float, position: float, velocity: float) -> None:
-        dt = time - self._time
+        dt = time - self.last_time
         if not dt < _WINDOW:
             self._begin(time, position)
         else:
@@ -60,13 +73,32 @@ class Agreement:
                 self._changing = True
                 if self.witness is Witness.NEITHER:
                     self.witness = Witness.BOTH
-            if time - self._compared[0] >= _STRIDE:
+            if time >= self.due:
                 self._compare(time, position, velocity)
-        self._time, self._position, self._velocity = time, position, velocity
+        self.last_time, self._position, self._velocity = time, position, velocity
+
+    @property
+    def due(self) -> float:
+        """The time of the next comparison. Samples before it only add to the integral."""
+        return self._compared[0] + STRIDE
+
+    def extend(
+        self, run: Run, positions: Sequence[float], velocities: Sequence[float], offset: float
+    ) -> None:
+        """As `add`, for samples before `due`, with `offset` added to the positions.
+
+        Both sequences open with the sample of `last_time`.
+        """
+        self._integral += sum(map(mul, run.weights, velocities))
+        self._gap = max(self._gap, run.longest_step)
+        self._changing = self._changing or len({*positions}) > 1 or len({*velocities}) > 1
+        self.last_time = run.times[-1]
+        self._position = positions[-1] + offset
+        self._velocity = velocities[-1]
 
     def interrupt(self) -> None:
         """The next position does not follow on from the last."""
-        self._time = -math.inf
+        self.last_time = -math.inf
 
     def _begin(self, time: float, position: float) -> None:
         self._start = self._compared = time, position

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from mobile_dynamics.estimation.joints.bounds import PRISMATIC, WHEEL, JointBounds
 
@@ -32,7 +32,8 @@ class Continuity:
     def __init__(self, bounds: JointBounds, report: Report) -> None:
         self._bounds, self._kind, self._report = bounds, bounds.kind, report
         self._time, self._position = -math.inf, math.nan
-        self._offset = 0.0
+        self.offset = 0.0
+        """What is added to the driver's positions for its wraps and jumps."""
         self._unbounded = False
         """Whether the driver has counted past a whole turn, and so does not wrap there."""
         self._held: tuple[float, float] | None = None
@@ -66,7 +67,18 @@ class Continuity:
         if abs(position) > _WRAPPED:
             self._unbounded = True
         self._time, self._position, self._held = time, position, None
-        return position + self._offset
+        return position + self.offset
+
+    def is_undisturbed(self, time: float) -> bool:
+        """Whether the last sample was of that time, and lay on the path."""
+        return time == self._time and self._heard[1] == self._position
+
+    def extend(self, times: Sequence[float], positions: Sequence[float]) -> None:
+        """As `follow`, for steps below the resolution. Both open with the last sample followed."""
+        before, position = self._heard = positions[-2], positions[-1]
+        self.rate = (position - before) / max(times[-1] - times[-2], _JITTER / 10)
+        self._unbounded = self._unbounded or max(map(abs, positions)) > _WRAPPED
+        self._time, self._position = times[-1], position
 
     def _long_step(self, time: float, position: float, velocity: float) -> float:
         """The motion since the last sample, or NaN while that is in doubt."""
@@ -77,7 +89,7 @@ class Continuity:
         if self._kind is not PRISMATIC and abs(step) > 1.0:
             turns = self._wraps(position, step, dt, velocity)
             if abs(step - turns) <= self._reach(dt):
-                self._offset -= turns
+                self.offset -= turns
                 return step - turns
         if abs(step) <= self._reach(dt):
             return step
@@ -122,7 +134,7 @@ class Continuity:
         self.jumped_at = time
         what = f"jumped by {step:.3g} {self._kind.unit} in {dt:.2g} s"
         if self._kind is WHEEL:
-            self._offset += self.rate * dt - step
+            self.offset += self.rate * dt - step
             self._report(
                 "jump",
                 f"{what}, as when an encoder's counter overflows or is reset; the jump is left "

@@ -1,8 +1,10 @@
 """One joint's readings, held against each other and against its limits."""
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from mobile_dynamics.estimation.joints.agreement import Agreement, Witness
+from mobile_dynamics.estimation.joints.agreement import Agreement, Run, Witness
 from mobile_dynamics.estimation.joints.bounds import REVOLUTE, WHEEL, JointBounds
 from mobile_dynamics.estimation.joints.continuity import Continuity, Report
 
@@ -14,6 +16,21 @@ _SAMPLES_IN_OTHER_UNIT = 3
 _WILD_SPEED = 10
 _SETTLING = 0.01
 """For this long (s) after a jump, a difference of positions could span it."""
+
+
+class Allowance(NamedTuple):
+    """Readings that would be believed as they are, as long as they keep below these bounds."""
+
+    step: float
+    """From one position to the next."""
+    speed: float
+    offset: float
+    """To be added to the positions."""
+    until: float
+
+
+_NONE = Allowance(0.0, 0.0, 0.0, math.inf)
+_ONLY_ZERO = math.ulp(0.0)
 
 
 class JointWitness:
@@ -28,6 +45,7 @@ class JointWitness:
         self._wild = _WILD_SPEED * bounds.speed
         self._agreement.counts_steps = True
         self._in_other_unit = 0
+        self._suspected_at = -math.inf
         self._zeros = 0 if bounds.kind is WHEEL else -1
         """How many positions have come, while all were zero."""
 
@@ -40,8 +58,10 @@ class JointWitness:
             if self._zeros > 1 and abs(velocity) > 0:  # The driver measures velocities alone.
                 return math.nan, velocity
         suspect = self._in_other_unit or not self._lower <= position <= self._upper
-        if suspect and self._out_of_range(position):
-            return math.nan, math.nan
+        if suspect:
+            self._suspected_at = time
+            if self._out_of_range(position):
+                return math.nan, math.nan
         continuity, agreement = self._continuity, self._agreement
         if agreement.counts_steps:
             agreement.counts_steps = position % 1 == 0
@@ -64,6 +84,32 @@ class JointWitness:
         if velocity != velocity and time - continuity.jumped_at < _SETTLING and continuity.rate:
             return position, continuity.rate
         return position, velocity
+
+    def allowance(self, time: float, has_velocities: bool) -> Allowance:
+        """For the readings after the one of `time`, which was judged last."""
+        continuity, agreement = self._continuity, self._agreement
+        is_calm = (
+            continuity.is_undisturbed(time)
+            and time - continuity.jumped_at >= _SETTLING
+            and agreement.witness is Witness.BOTH
+            and (agreement.last_time == time or not has_velocities)
+            and self._suspected_at != time
+            and self._zeros != 1
+        )
+        if not is_calm:
+            return _NONE
+        step, speed = self._bounds.kind.resolution, self._wild
+        if agreement.counts_steps or self._zeros > 0:  # The first motion tells what they are.
+            step = _ONLY_ZERO
+            speed = _ONLY_ZERO if self._bounds.kind is WHEEL else speed
+        until = agreement.due if has_velocities else math.inf
+        return Allowance(step, speed, continuity.offset, until)
+
+    def extend(self, run: Run, positions: Sequence[float], velocities: Sequence[float]) -> None:
+        """Take readings within the `allowance`, behind the one that was judged last."""
+        self._continuity.extend(run.times, positions)
+        if velocities:
+            self._agreement.extend(run, positions, velocities, self._continuity.offset)
 
     def _choose(self, position: float, velocity: float) -> tuple[float, float]:
         witness = self._agreement.witness

@@ -151,3 +151,27 @@ def test_the_history_is_raw_and_bounded():
     for tick in range(2 * MAX_SAMPLES):
         tracker.update(1000 * MS + tick, ("a",), [1.0], [0.0])
     assert len(tracker.history("a", 0, 2000 * MS).stamps) == MAX_SAMPLES
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_fast_messages_give_what_each_joint_in_a_message_of_its_own_gives(seed):
+    """Messages that alternate between joints are never taken several at a time."""
+    rng, names = np.random.default_rng(seed), ("a", "b")
+    together, apart = (JointTracker(names, continuous={"b"}) for _ in range(2))
+    steps = rng.choice([0, MS, 2 * MS, 400 * MS], 1500, p=[0.02, 0.5, 0.477, 0.003])
+    for stamp in np.cumsum(steps).tolist():
+        t = stamp / 1e9
+        position = [math.sin(3 * t), math.remainder(40 * t, math.tau)]
+        velocity = [3 * math.cos(3 * t) + rng.normal(0, 0.1), 40.0]
+        if rng.random() < 0.03:
+            (position, velocity)[rng.integers(2)][rng.integers(2)] = NAN
+        together.update(stamp, names, position, velocity)
+        for name, q, v in zip(names, position, velocity, strict=True):
+            apart.update(stamp, [name], [q], [v])
+        if rng.random() < 0.05:
+            when = stamp + int(rng.integers(-20, 20)) * MS
+            assert together.unavailable(names, when) == apart.unavailable(names, when)
+            for name in names:
+                assert state(together, when, name) == state(apart, when, name)
+    kept = [tracker.history("b", 0, stamp).position for tracker in (together, apart)]
+    np.testing.assert_array_equal(*kept)

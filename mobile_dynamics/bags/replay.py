@@ -1,18 +1,18 @@
 """Running the pipelines on a bag, as their nodes would have run on the robot."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import fields
-from functools import cache, partial
-from operator import attrgetter
+from functools import partial
+from itertools import chain, islice, repeat
+from operator import add
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from mobile_dynamics._core.files import located
-from mobile_dynamics.bags.reader import Bag, Deferred, Unreadable
+from mobile_dynamics.bags._stage import Entry, Stage
+from mobile_dynamics.bags.reader import Bag, Unreadable
 from mobile_dynamics.errors import BagError, InputError
 from mobile_dynamics.messages import DECODERS
-from mobile_dynamics.pipelines.base import Pipeline, Results
+from mobile_dynamics.pipelines.base import Pipeline
 from mobile_dynamics.pipelines.catalog import pipeline_type
 from mobile_dynamics.pipelines.parameter_file import ParameterFile
 from mobile_dynamics.pipelines.ports import Input, Output, Timing, resolve_topic
@@ -20,10 +20,6 @@ from mobile_dynamics.pipelines.samples import SECOND, Sample
 from mobile_dynamics.pipelines.timeline import LONGEST_PAUSE
 
 _PROGRESS_EVERY = 2000
-_CORRECTIONS = ("time_offset", "frame_override")
-
-_Listeners = dict[str, list[tuple[Pipeline[Any], str, bool]]]
-"""By topic: the pipeline, its input, and whether it corrects that input's stamps or frames."""
 
 
 class Record(NamedTuple):
@@ -60,14 +56,13 @@ class Replay:
         """The declaration of each output, by its full topic name."""
         self.sources: dict[str, dict[str, str]] = {}
         """For each pipeline, the full topic name of each input that is fed."""
-        self._bag_listeners: _Listeners = defaultdict(list)
-        self._output_listeners: _Listeners = defaultdict(list)
-        self._output_topics: dict[str, dict[str, str]] = {}
+        self._stages: list[Stage] = []
         self._latched: set[str] = set()
-        self._on_demand: set[tuple[str, str]] = set()
-        """The pipelines' inputs that get messages only while they are needed."""
+        self._always_read: list[str] = []
+        self._on_demand: list[str] = []
+        """Topics of the bag. The second kind is decoded only while a pipeline needs it."""
         self._warnings: list[str] = []
-        self._ticks: dict[str, int] = {}
+        self._has_run = False
 
         for name, values in parameters.sections.items():
             self._add(
@@ -85,50 +80,34 @@ class Replay:
         """The full name of a declared topic such as `~/odom`."""
         return resolve_topic(topic, pipeline, self._parameters.namespace)
 
-    def run(self, progress: Callable[[float], None] | None = None) -> Iterator[Record]:
-        """Each input, followed by the outputs that it caused. `progress` gets the fraction done."""
-        if self._ticks:
+    def run(
+        self, progress: Callable[[float], None] | None = None, read_ahead: int = 0
+    ) -> Iterator[Record]:
+        """Each input, followed by the outputs that it caused. `progress` gets the fraction done.
+
+        With `read_ahead`, each pipeline works on so many records in a row. Some thousands save a
+        tenth of the time, but the pipelines' state is then ahead of the record in hand.
+        """
+        if self._has_run:
             raise BagError("a replay runs only once; make a new one")
-        self._skip_to(self.start)
-        now, next_tick = self.start, self.start
-        listeners = {topic: self._bag_listeners[topic] for topic in self._topics_to_read()}
-        on_demand = {
-            topic
-            for topic, takers in listeners.items()
-            if all((pipeline.name, name) in self._on_demand for pipeline, name, _ in takers)
-        }
-        deferred = on_demand.difference(self._extra)
-        messages = self._bag.stream(listeners, *self._window, self._latched, deferred)
-        for index, (topic, time, sample) in enumerate(messages):
-            if time > next_tick:
-                yield from self._pass_time(now, time)
-                next_tick = min(self._ticks.values())
-            now = time
+        self._has_run = True
+        always = [*self._always_read, *self._extra]
+        deferred = set(self._on_demand).difference(always)
+        messages = self._bag.stream([*always, *deferred], *self._window, self._latched, deferred)
+        entries: Iterator[Entry] = map(add, messages, repeat((False,)))
+        for stage in self._stages:
+            entries = stage.run(entries, self.start, self.end)
+            if read_ahead > 0:
+                entries = _in_turns(entries, read_ahead)
+        for index, entry in enumerate(entries):
             if progress and not index % _PROGRESS_EVERY:
-                progress((now - self.start) / max(self.end - self.start, 1))
-            takers = listeners[topic]
-            if topic in on_demand:
-                takers = [taker for taker in takers if taker[0].needs(taker[1])]
-            if isinstance(sample, Deferred):
-                if not takers:
-                    continue
-                sample = sample.sample()
-            if isinstance(sample, Unreadable):
-                self._reject(topic, sample, now)
-                continue
-            yield _record((topic, now, sample, False))
-            for pipeline, name, corrects in takers:
-                own = _copy(sample) if corrects or sample.stamp <= 0 else sample
-                if results := pipeline.push(name, own, now):
-                    yield from self._publish(pipeline, results, now)
-        yield from self._pass_time(now, self.end + 1)
-        for pipeline in self.pipelines.values():
-            yield from self._publish(pipeline, pipeline.flush(), self.end)
+                progress((entry[1] - self.start) / max(self.end - self.start, 1))
+            if isinstance(entry[2], Sample):
+                yield _record(entry)
+            elif isinstance(entry[2], Unreadable):
+                self._warn_of_unreadable(entry[0])
         if progress:
             progress(1.0)
-
-    def _topics_to_read(self) -> list[str]:
-        return [*self._bag_listeners, *self._extra]
 
     def _without_clock_offsets(self, name: str, values: dict[str, Any]) -> dict[str, Any]:
         """Drop each offset that bridges a simulator's clock and the recorder's: that is done."""
@@ -170,19 +149,21 @@ class Replay:
 
         self.pipelines[pipeline.name] = pipeline
         self.sources[pipeline.name] = {name: topics[name] for name in pipeline.topics}
+        names = {
+            item.topic: self.output_topic(pipeline.name, item.topic) for item in pipeline.outputs
+        }
+        self._stages.append(stage := Stage(pipeline, names))
         for name, topic in self.sources[pipeline.name].items():
-            is_ours = self._is_ours(topic, ports[name])
-            listeners = self._output_listeners if is_ours else self._bag_listeners
-            corrections = (pipeline.values.get(f"{name}_{key}") for key in _CORRECTIONS)
-            listeners[topic].append((pipeline, name, any(corrections)))
-            if ports[name].timing is Timing.LATCHED:
+            port = ports[name]
+            is_ours = self._is_ours(topic, port)
+            stage.listen(port, topic, is_ours)
+            if port.timing is Timing.LATCHED:
                 self._latched.add(topic)
-            if ports[name].timing is Timing.ON_DEMAND:
-                self._on_demand.add((pipeline.name, name))
-        names = self._output_topics[pipeline.name] = {}
-        for output in pipeline.outputs:
-            names[output.topic] = self.output_topic(pipeline.name, output.topic)
-            self.outputs[names[output.topic]] = output
+            if port.timing is Timing.ON_DEMAND:
+                self._on_demand.append(topic)
+            elif not is_ours:
+                self._always_read.append(topic)
+        self.outputs |= {names[output.topic]: output for output in pipeline.outputs}
 
     def _is_ours(self, topic: str, port: Input) -> bool:
         """Whether an input is fed by an earlier pipeline. Our `/tf` must not hide the bag's."""
@@ -219,39 +200,16 @@ class Replay:
             raise BagError(f"{purpose}: {topic} is a {self.outputs[topic].type}, not a {wanted}")
         self._bag.require(topic, port.types, purpose)
 
-    def _reject(self, topic: str, message: Unreadable, now: int) -> None:
-        for pipeline, name, _ in self._bag_listeners[topic]:
-            pipeline.reject(name, message.reason, now)
+    def _warn_of_unreadable(self, topic: str) -> None:
+        """The pipelines count those of their own inputs."""
         warning = f"{topic} has messages that cannot be decoded; they are left out"
         if topic in self._extra and warning not in self._warnings:
             self._warnings.append(warning)
 
-    def _publish(self, source: Pipeline[Any], results: Results, now: int) -> Iterator[Record]:
-        topics = self._output_topics[source.name]
-        for declared, sample in results:
-            topic = topics[declared]
-            yield _record((topic, now, sample, True))
-            for pipeline, name, _ in self._output_listeners.get(topic, ()):
-                if more := pipeline.push(name, _copy(sample), now):
-                    yield from self._publish(pipeline, more, now)
 
-    def _skip_to(self, time: int) -> None:
-        """Place each pipeline's next tick, on a grid that does not depend on the start."""
-        for name, pipeline in self.pipelines.items():
-            self._ticks[name] = time + -time % _period(pipeline)
-
-    def _pass_time(self, since: int, until: int) -> Iterator[Record]:
-        if until - since > LONGEST_PAUSE:
-            self._skip_to(until)
-        ticks = self._ticks
-        while (now := ticks[name := min(ticks, key=ticks.__getitem__)]) < until:
-            pipeline = self.pipelines[name]
-            ticks[name] += _period(pipeline)
-            yield from self._publish(pipeline, pipeline.advance(now), now)
-
-
-def _period(pipeline: Pipeline[Any]) -> int:
-    return max(round(pipeline.advance_period * SECOND), 1)
+def _in_turns(entries: Iterator[Entry], count: int) -> Iterator[Entry]:
+    """Work that is done in a row finds its code and data in the processor's caches."""
+    return chain.from_iterable(iter(lambda: list(islice(entries, count)), []))
 
 
 def _build(
@@ -268,15 +226,3 @@ def _build(
         return kind(values)
     except InputError as error:
         raise type(error)(f"{name}: {error}") from error
-
-
-@cache
-def _values_of(kind: type[Sample]) -> Callable[[Sample], tuple[Any, ...]]:
-    return attrgetter(*(item.name for item in fields(kind)))
-
-
-def _copy(sample: Sample) -> Sample:
-    """A pipeline corrects the stamp and frame of what it gets. `copy.copy` is ten times slower."""
-    kind: Any = type(sample)
-    copy: Sample = kind(*_values_of(kind)(sample))
-    return copy

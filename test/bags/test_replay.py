@@ -1,6 +1,7 @@
 """The offline host, with the real pipelines on bags made here."""
 
 from dataclasses import replace
+from itertools import islice
 
 import pytest
 from support.replaying import replay, write_bag
@@ -240,3 +241,22 @@ def test_tf_is_decoded_and_passed_on_only_for_those_who_need_it(tmp_path, frame,
     assert bool(run.inputs["/tf"]) == (is_needed or bool(extra))
     assert bool(run.pipelines["dynamics"].health.inputs["tf"].received) == is_needed
     assert run.outputs["/dynamics/odom"]
+
+
+def test_reading_ahead_changes_no_record(bag):
+    path = bag({"/imu": imu(3), "/odom": odometry(3, 1.0), "/cmd_vel": commands(stamps(1))})
+    sections = {"dynamics": {}, "kinematics": {"model": "unicycle"}}
+
+    def records(read_ahead):
+        run = Replay(Bag(path), ParameterFile("/", sections))
+        return [repr(record) for record in run.run(read_ahead=read_ahead)]
+
+    assert records(0) == records(7) == records(10_000)
+    assert len(records(0)) > 1000
+
+
+def test_the_outputs_of_a_long_silence_are_not_made_all_at_once(bag):
+    path = bag({"/cmd_vel": commands([START, START + 3000 * SECOND])})
+    run = Replay(Bag(path), ParameterFile("/", UNICYCLE))
+    assert len(list(islice(run.run(read_ahead=100), 500))) == 500
+    assert run.pipelines["kinematics"].health.now < START + 10 * SECOND

@@ -34,6 +34,7 @@ BAG = "bag"
 _ODOMETRY = "nav_msgs/msg/Odometry"
 _SMOOTHED = Output("~/smoothed_odom", _ODOMETRY, "The estimate from the whole recording.")
 _LAG_SAMPLES = 25
+_READ_AHEAD = 4000
 _REPEATS = ("~/state_derivative", "~/tool_body_twist")
 """Their numbers are columns of other tables, and formatting them again takes time."""
 
@@ -219,7 +220,7 @@ class Recording:
         for reference in self.references.values():
             references.setdefault(reference.topic, []).append(reference)
         counts, lags, scene = self.counts, list[int](), self.plan.scene
-        for topic, time, sample, is_output in self.replay.run(progress):
+        for topic, time, sample, is_output in self.replay.run(progress, _READ_AHEAD):
             if is_output:
                 self._now = time
                 writer.write(topic, time, sample)

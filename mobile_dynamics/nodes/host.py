@@ -67,6 +67,7 @@ class PipelineNode(Node):
         for output in (*self.pipeline.outputs, DIAGNOSTICS):
             self._advertise(output)
         self._latched = {output.topic for output in self.pipeline.outputs if output.latched}
+        self._can_wait = {output.topic for output in self.pipeline.outputs if output.can_wait}
         self._subscribers_checked = 0.0
         self._started = time.monotonic()
         self._inputs = self._listen()
@@ -79,6 +80,7 @@ class PipelineNode(Node):
         self._reporter = Reporter(name, self.pipeline, self.get_logger())
         self._knows_arrivals = knows_arrivals()
         self._batches = self._plan_batches()
+        self._check_clock()
         self._is_asleep = False
         self._backlog: deque[Message] = deque()
         self._clock_at_take = 0
@@ -116,8 +118,7 @@ class PipelineNode(Node):
             if not inputs:
                 return
         with self._pipeline_lock:
-            is_simulated = self._is_simulated()
-            taken = self._take(inputs, is_simulated)
+            taken = self._take(inputs)
             self._work_off(steady + SLICE)
             for chore in self._chores:
                 if chore.due <= steady:
@@ -126,13 +127,13 @@ class PipelineNode(Node):
             self.wake_at = steady
             return
         # Simulated time may run at any pace, so that nothing tells how long to sleep.
-        batches = None if is_simulated else self._batches
+        batches = None if self._is_simulated or self.pipeline.is_urgent else self._batches
         pause = batches.pause(time.time_ns(), taken) if batches else 0
         self._is_asleep = pause > 0
         self.wake_at = time.monotonic_ns() + pause if pause else min(c.due for c in self._chores)
 
     def finish(self) -> None:
-        self._take(self._inputs.values(), self._is_simulated())
+        self._take(self._inputs.values())
         self._work_off(time.monotonic_ns() + SLICE)
         self._step(self.pipeline.flush)
         self._reporter.log()
@@ -163,9 +164,9 @@ class PipelineNode(Node):
                 inputs[port.name] = live
         return inputs
 
-    def _is_simulated(self) -> bool:
+    def _check_clock(self) -> None:
         clock: Any = self.get_clock()
-        return bool(clock.ros_time_is_active)
+        self._is_simulated = bool(clock.ros_time_is_active)
 
     def _plan_batches(self) -> Batches | None:
         pipeline = self.pipeline
@@ -175,12 +176,12 @@ class PipelineNode(Node):
             return None
         return Batches(round(pipeline.batch_period * SECOND), pipeline.is_paced)
 
-    def _take(self, inputs: Collection[LiveInput], is_simulated: bool) -> int:
+    def _take(self, inputs: Collection[LiveInput]) -> int:
         """Move the messages that have come to the backlog, in order. Returns how many."""
         messages = [message for live in inputs for message in live.take()]
         messages.sort(key=itemgetter(0))
-        now = self.get_clock().now().nanoseconds if is_simulated else time.time_ns()
-        if is_simulated or not self._knows_arrivals:
+        now = self.get_clock().now().nanoseconds if self._is_simulated else time.time_ns()
+        if self._is_simulated or not self._knows_arrivals:
             messages = [(now, *message[1:]) for message in messages]
         self._clock_at_take = now
         self._backlog += messages
@@ -243,6 +244,8 @@ class PipelineNode(Node):
             self._survive(error)
 
     def _publish(self, results: Results) -> None:
+        if self._can_wait:
+            results = sorted(results, key=lambda result: result[0] in self._can_wait)
         for topic, sample in results:
             if outlet := self._outlets.get(topic):
                 outlet[0].publish(outlet[1](sample))
@@ -267,6 +270,7 @@ class PipelineNode(Node):
             self._step(self.pipeline.advance, self._now)
 
     def _poll(self) -> None:
+        self._check_clock()
         self._poll_inputs()
         self._reporter.log()
 

@@ -146,6 +146,11 @@ class Pipeline(ABC, Generic[SettingsT]):
         """Whether an input that is `ON_DEMAND` is of use at present."""
         return False
 
+    @property
+    def is_urgent(self) -> bool:
+        """Whether a result waits for the next messages, so that they should not be batched."""
+        return False
+
     def want(self, topics: Iterable[str]) -> None:
         """Say which outputs somebody takes."""
         self.wanted = set(topics)

@@ -61,12 +61,16 @@ class Input:
 
 @dataclass(frozen=True)
 class Output:
-    """An output. A latched one keeps its last message for subscribers that come later."""
+    """An output. A latched one keeps its last message for subscribers that come later.
+
+    One that `can_wait` is only to be looked at, and a live host sends it after the others.
+    """
 
     topic: str
     type: str
     doc: str
     latched: bool = False
+    can_wait: bool = False
 
 
 ROBOT_DESCRIPTION = Input(

@@ -15,9 +15,10 @@ from mobile_dynamics.nodes import host
 from mobile_dynamics.nodes.inputs import knows_arrivals
 from mobile_dynamics.pipelines.base import Pipeline, Settings
 from mobile_dynamics.pipelines.dynamics import DynamicsPipeline
-from mobile_dynamics.pipelines.ports import Input
-from mobile_dynamics.pipelines.samples import SECOND, Imu
+from mobile_dynamics.pipelines.ports import Input, Output
+from mobile_dynamics.pipelines.samples import SECOND, ZERO, Imu, Twist
 
+TWIST = "geometry_msgs/msg/TwistStamped"
 needs_arrivals = pytest.mark.skipif(not knows_arrivals(), reason="this middleware has no batches")
 
 
@@ -96,6 +97,41 @@ def test_a_node_sleeps_after_a_batch_unless_it_must_not(probe, setting, batches)
         wait_until(take)
         node.wake_at = 0
         wait_until(lambda: node.work(()) or node.awaited(), "a silent node to wait for messages")
+
+
+@needs_arrivals
+def test_a_node_does_not_sleep_while_a_result_waits_for_messages(probe):
+    class Urgent(Listener):
+        is_urgent = True
+
+    with hosted([(Urgent, [])]) as ((node,), _):
+        send = probe.publisher("/left", IMU)
+        while len(node.pipeline.heard) < 5:
+            send(level_imu())
+            node.wake_at = 0
+            node.work(())
+            assert len(node.awaited()) == 2
+
+
+@needs_arrivals
+def test_outputs_that_can_wait_are_sent_last_and_in_their_order(probe):
+    class Talker(Listener):
+        outputs = Output("/plot", TWIST, "", can_wait=True), Output("/news", TWIST, "")
+
+        def push(self, name, sample, arrival):
+            topics = "/plot", "/plot", "/news"
+            return [(t, Twist(sample.stamp + i, "", ZERO, ZERO)) for i, t in enumerate(topics)]
+
+    class Witness(Listener):
+        name = "witness"
+        inputs = tuple(Input(name, name, (TWIST,), "") for name in ("plot", "news"))
+
+    with hosted([(Talker, []), (Witness, [])]) as ((_, witness), running), running():
+        send, heard = probe.publisher("/left", IMU), witness.pipeline.heard
+        wait_until(lambda: send(level_imu()) or len({name for name, *_ in heard}) == 2)
+        send(replace(level_imu(), stamp=1))
+        wait_until(lambda: sum(stamp < 4 for _, stamp, *_ in heard) == 3)
+    assert [stamp for _, stamp, *_ in heard if stamp < 4] == [3, 1, 2]
 
 
 @needs_arrivals

@@ -198,7 +198,7 @@ class RecoilFit:
 
         edges = self._felt.edges
         jumps = _at(self._grid, self._responses[1][servo, :3], edges).swapaxes(1, 2)
-        courses = np.array([self._course_terms(edges + self._delays[i])[1] for i in delay])
+        courses = self._course_terms(edges + self._delays[delay, None])[1]
         shared = np.zeros((pairs, 1, 6))
         shared[..., :3] = self._track.speed_std * random.standard_normal((pairs, 1, 3))
         steady = Twists(np.ones((len(edges), 1)), np.concatenate((0 * shared[:1], shared, -shared)))
@@ -213,14 +213,14 @@ class RecoilFit:
         return np.concatenate(kinds, axis=axis) if kinds else positions
 
     def _course_terms(self, times: Array) -> tuple[Array, Array]:
-        """Taylor terms of position and of velocity, each scaled to its prior."""
+        """(..., terms): Taylor terms of position and of velocity, each scaled to its prior."""
         felt = self._felt
         # After another hit, the servo is still bringing the arm back.
         bandwidth = max(_COURSE_BANDWIDTH, 1 / max(felt.start - felt.since, 0.02))
         powers = np.arange(_COURSE_DEGREE + 1)
-        terms = np.vander(bandwidth * (times - felt.start), len(powers), increasing=True)
-        terms /= np.cumprod(np.maximum(powers, 1))
-        rates = np.column_stack((0 * times, terms[:, :-1]))
+        terms = np.vander(bandwidth * (times.ravel() - felt.start), len(powers), increasing=True)
+        terms = terms.reshape(*times.shape, len(powers)) / np.cumprod(np.maximum(powers, 1))
+        rates = np.concatenate((0 * times[..., None], terms[..., :-1]), axis=-1)
         scales = _COURSE_SPEED * np.where(powers < 2, 1e3, 1.0) * bool(len(self._track.times))
         return terms * scales / bandwidth, rates * scales
 

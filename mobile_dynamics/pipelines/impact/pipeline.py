@@ -80,6 +80,10 @@ class ImpactPipeline(Pipeline[ImpactSettings]):
         """With its calibration, once there is a URDF."""
         return self._rig.robot
 
+    @property
+    def is_urgent(self) -> bool:
+        return bool(self._pending) or self._wrist.detector.trigger is not None
+
     def required_inputs(self) -> set[str]:
         if self._torques:
             return {"joint_states", "robot_description"} & self.topics.keys()

@@ -68,7 +68,9 @@ OUTPUTS = (
         "diagnostic_msgs/msg/DiagnosticArray",
         "Every pulse, valid or not, with its figures and flags; stamped at first contact.",
     ),
-    Output("~/pulse", _WRENCH, "Each event's samples, less baseline and payload weight."),
+    Output(
+        "~/pulse", _WRENCH, "Each event's samples, less baseline and payload weight.", can_wait=True
+    ),
     Output("~/object_path", "nav_msgs/msg/Path", "Where the object will go.", latched=True),
     Output(
         "~/markers",

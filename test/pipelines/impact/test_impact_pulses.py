@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 from scipy.signal import lsim
 from support.force_signals import Run, clock, half_sine, ringing, sliding, stamp, wrenches
 
+from mobile_dynamics.pipelines.impact import ImpactPipeline
 from mobile_dynamics.pipelines.samples import SECOND, Odometry
 
 T = clock()
@@ -42,6 +43,16 @@ def test_a_square_pulse_is_not_taken_for_a_clipped_one(noise, times):
     hit = Run(wrenches(times, 100.0 * ((times > 1.0005) & (times < 1.0105)), noise)).only
     assert hit.valid
     assert (hit["impulse"], hit["duration"]) == pytest.approx((1.0, 0.01), rel=0.01)
+
+
+def test_messages_are_urgent_from_the_start_of_a_hit_until_its_event():
+    pipeline, urgent, published = ImpactPipeline({}), [], []
+    for name, sample in wrenches(T, half_sine(T)):
+        if "~/event" in dict(pipeline.push(name, sample, sample.stamp)):
+            published.append(sample.stamp)
+        if pipeline.is_urgent:
+            urgent.append(sample.stamp)
+    assert urgent == list(range(stamp(1.001), *published, SECOND // 1000))
 
 
 @pytest.mark.parametrize("scale", [1e-3, 1.0, 1e4])

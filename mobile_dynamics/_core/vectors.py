@@ -1,6 +1,6 @@
 """Three-vectors on plain floats, for code that runs on every sample. Nothing is checked."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -9,6 +9,11 @@ from mobile_dynamics._core.arrays import Array
 Vector3 = tuple[float, float, float]
 
 ZERO = (0.0, 0.0, 0.0)
+
+
+def plain(vector: Sequence[float] | Array) -> Sequence[float] | Array:
+    """The values as Python's floats. Unpacking an array makes NumPy's of them, which are slow."""
+    return vector.tolist() if type(vector) is np.ndarray else vector
 
 
 def add(first: Iterable[float], second: Iterable[float], factor: float = 1.0) -> Vector3:
@@ -31,7 +36,9 @@ def scale(vector: Iterable[float], factor: float) -> Vector3:
 
 def lerp(start: Vector3, end: Iterable[float], share: float) -> Vector3:
     """The point that lies a share of the way from `start` to `end`."""
-    return add(start, subtract(end, start), share)
+    ax, ay, az = start
+    bx, by, bz = end
+    return ax + share * (bx - ax), ay + share * (by - ay), az + share * (bz - az)
 
 
 def dot(first: Iterable[float], second: Iterable[float]) -> float:
@@ -46,11 +53,14 @@ def cross(first: Iterable[float], second: Iterable[float]) -> Vector3:
     return ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx
 
 
-def transform(rows: Iterable[Iterable[float]], vector: Iterable[float]) -> Vector3:
-    """A 3x3 matrix, given by its rows, times a vector."""
+def transform(
+    rows: Iterable[Iterable[float]], vector: Iterable[float], offset: Vector3 = ZERO
+) -> Vector3:
+    """A 3x3 matrix, given by its rows, times a vector, plus an offset."""
     (a, b, c), (d, e, f), (g, h, i) = rows
     x, y, z = vector
-    return a * x + b * y + c * z, d * x + e * y + f * z, g * x + h * y + i * z
+    u, v, w = offset
+    return a * x + b * y + c * z + u, d * x + e * y + f * z + v, g * x + h * y + i * z + w
 
 
 def skew(vector: Iterable[float]) -> Array:

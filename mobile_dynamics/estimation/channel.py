@@ -4,8 +4,6 @@ import math
 from collections import Counter
 from enum import Enum
 
-import numpy as np
-
 from mobile_dynamics._core.arrays import Array
 
 
@@ -71,7 +69,7 @@ class Channel:
         self.rejected_share *= 0.95
         self._normalised += distance**2 / len(residual)
         self._squares += float(residual.dot(residual))
-        self.tolerance = min(self.gate, 5.0) * math.sqrt(np.min(covariance.diagonal()))
+        self.tolerance = min(self.gate, 5.0) * math.sqrt(min(covariance.diagonal().tolist()))
         self.adopt(time)
 
     def adopt(self, time: float) -> None:

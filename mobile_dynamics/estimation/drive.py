@@ -1,11 +1,11 @@
 """What drives the filter's prediction: a gyro, an accelerometer, and stand-ins for missing axes."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from mobile_dynamics._core.arrays import Array
-from mobile_dynamics._core.vectors import ZERO, Vector3, add, cross, subtract, transform
+from mobile_dynamics._core.vectors import ZERO, Vector3, add, cross, dot, scale, subtract, transform
 from mobile_dynamics.estimation.propagation import ACCELEROMETER, GYRO
 from mobile_dynamics.estimation.state import Block, State
 from mobile_dynamics.estimation.tuning import Tuning
@@ -43,13 +43,13 @@ class Triad:
         return matrix
 
 
-@dataclass
+@dataclass(slots=True)
 class Turning:
     """The angular velocity that a velocity sensor last reported, in the base's axes."""
 
     rate: Vector3 = ZERO
     speed: float = 0.0
-    axis: Array = field(default_factory=lambda: np.array((0.0, 0.0, 1.0)))
+    axis: Vector3 = (0.0, 0.0, 1.0)
     density: float = _UNMEASURED_RATE**2
     """The squared noise density of the rate about `axis`."""
     calibration: Block | None = None
@@ -59,7 +59,7 @@ class Turning:
         if self.calibration is None:
             return self.rate
         factor, mismatch = state[self.calibration].tolist()
-        reported = float(self.axis.dot(self.rate))
+        reported = dot(self.axis, self.rate)
         return add(self.rate, self.axis, (reported - mismatch * self.speed) / factor - reported)
 
 
@@ -80,10 +80,10 @@ class _Reader:
                 rotation = triad.mount[:3, :3]
                 self.missing = (rotation * (1.0 - triad.measured)).dot(rotation.T)
         self._rows = self.to_base.tolist()
-        self._bias = self.bias.tolist()
+        self._offset = scale(self.bias.tolist(), -1.0)
 
     def read(self, reading: Vector3) -> Vector3:
-        return subtract(transform(self._rows, reading), self._bias)
+        return transform(self._rows, reading, self._offset)
 
     def add_jacobians(self, rows: Array, state: State, value: Array) -> None:
         """δx = −M δb − M diag(Mᵀx) δs, about the value x."""
@@ -140,7 +140,7 @@ class Drive:
         """The base's angular velocity and the specific force in its axes, from two readings."""
         state = self._state
         rate = self._gyro.read(gyro)
-        if self.gyro is not None:
+        if self.gyro is not None and self.gyro.mount_twist[1] is not ZERO:
             rate = subtract(rate, self.gyro.mount_twist[1])
         if (missing := self._gyro.missing) is not None:
             rate = add(rate, missing.dot(self.turning.corrected(state)).tolist())
@@ -161,7 +161,7 @@ class Drive:
         self._accelerometer.add_jacobians(jacobian[ACCELEROMETER], state, mean[ACCELEROMETER])
         turning = self.turning
         if self._gyro.missing is not None and turning.calibration is not None:
-            by_calibration = turning.axis.dot(mean[GYRO]), turning.speed
+            by_calibration = dot(turning.axis, mean[GYRO]), turning.speed
             axis = self._gyro.missing.dot(turning.axis) / state[turning.calibration][0]
             jacobian[GYRO, state.slices[turning.calibration]] = -np.outer(axis, by_calibration)
         return jacobian
@@ -171,7 +171,7 @@ class Drive:
         rate: Array | float = 0.0
         if self._gyro.missing is not None:
             turning = self.turning
-            about_axis = turning.density + (_WHEEL_SLIP * turning.axis.dot(self._state.rate)) ** 2
+            about_axis = turning.density + (_WHEEL_SLIP * dot(turning.axis, self._state.rate)) ** 2
             tipping = _UNMEASURED_RATE**2 if self.is_inertial else 0.0
             rate = tipping + np.square(turning.axis) * (about_axis - tipping)
         force = _UNMEASURED_FORCE if self.is_inertial else _UNMEASURED_ACCELERATION

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from mobile_dynamics._core import quaternion
 from mobile_dynamics._core.arrays import Array
-from mobile_dynamics._core.vectors import ZERO, skew
+from mobile_dynamics._core.vectors import ZERO, scale, skew
 from mobile_dynamics.estimation import propagation as index
 from mobile_dynamics.estimation.estimator import Estimator
 from mobile_dynamics.estimation.models.measurement import UNKNOWN
@@ -18,6 +18,7 @@ WORLD_POSE = [6, 7, 8, 0, 1, 2]
 _ODOM_POSE = [9, 10, 11, 0, 1, 12]
 _WORLD = np.ix_(WORLD_POSE, WORLD_POSE)
 _ODOM = np.ix_(_ODOM_POSE, _ODOM_POSE)
+_AXES = np.eye(3)
 _LINEAR = np.diag((1.0, 1.0, 1.0, 0.0, 0.0, 0.0))
 _DISPUTED = 0.5
 """While two sensors disagree, the truth is as likely with either."""
@@ -25,7 +26,7 @@ _DISPUTED = 0.5
 
 def twist_jacobians(state: State, rate_jacobian: Array) -> tuple[Array, Array]:
     """The body twist (Rᵀv − ω × lever, ω) by the error state, (6, n), and by δω, (6, 3)."""
-    by_rate = np.vstack((skew(state.lever), np.eye(3)))
+    by_rate = np.concatenate((skew(state.lever), _AXES))
     by_state = by_rate.dot(rate_jacobian)
     by_state[:3, index.VELOCITY] += state.rotation().T
     return by_state, by_rate
@@ -75,8 +76,7 @@ class Uncertainty:
             if estimator.estimate.aiding.mode is not Mode.AIDED:
                 covariance += UNKNOWN * _LINEAR
         shift, rotation = follower.distance_to(follower.best)
-        known = np.array((*shift, *rotation))
-        return _symmetric(covariance + np.diag(known * known))
+        return _symmetric(covariance + np.diag([value**2 for value in (*shift, *rotation)]))
 
     def _world_pose(self) -> Array:
         estimator = self._estimator
@@ -89,7 +89,7 @@ class Uncertainty:
             track, variance = absolute.last_fix
             since = absolute.track - track
             covariance = np.diag(covariance.diagonal())
-            covariance[:3, :3] = (variance + 2 * abs(since) ** 2) * np.eye(3)
+            covariance[:3, :3] = (variance + 2 * abs(since) ** 2) * _AXES
             covariance[5, 5] = math.pi**2
         elif estimator.estimate.aiding.mode is not Mode.AIDED:
             covariance += UNKNOWN * _LINEAR
@@ -102,13 +102,13 @@ class Uncertainty:
         gaps = estimator.gaps
         covariance: Array = estimator.estimate.filter.covariance[entries]
         # A sample may have been taken anywhere in its interval.
-        turned = 0.5 * estimator.samples.period * np.array(state.to_world(state.rate))
+        turned = np.array(scale(state.to_world(state.rate), 0.5 * estimator.samples.period))
         covariance[3:, 3:] += turned[:, None] * turned
         covariance[5, 5] += (_DISPUTED * estimator.turns.disputed()) ** 2 + gaps.unseen_turn**2
         _, travel = estimator.velocities.disputed()
         if travel != ZERO or gaps.unseen_travel:
             covariance[:3, :3] += _DISPUTED**2 * np.outer(travel, travel)
-            covariance[:3, :3] += gaps.unseen_travel**2 * np.eye(3)
+            covariance[:3, :3] += gaps.unseen_travel**2 * _AXES
         return covariance
 
     def _twist(self) -> Array:
@@ -118,7 +118,7 @@ class Uncertainty:
         by_state, by_rate = twist_jacobians(state, estimate.filter.inputs.jacobian[index.GYRO])
         covariance = by_state.dot(estimate.filter.covariance).dot(by_state.T)
         covariance += (by_rate * estimate.vibration.variance[index.GYRO]).dot(by_rate.T)
-        gained = 0.5 * estimator.samples.period * np.array(state.body_acceleration())
+        gained = np.array(scale(state.body_acceleration(), 0.5 * estimator.samples.period))
         covariance[:3, :3] += gained[:, None] * gained
         if (velocity := estimator.velocities.disputed()[0]) != ZERO:
             disputed = _DISPUTED * np.array(state.to_base(velocity))

@@ -13,17 +13,21 @@ from typing import Any
 import numpy as np
 
 from mobile_dynamics._core.arrays import Array
+from mobile_dynamics._core.vectors import plain
 from mobile_dynamics.pipelines import samples
-from mobile_dynamics.pipelines.samples import SECOND, Sample, Vector
+from mobile_dynamics.pipelines.samples import SECOND, Sample
 
 _LITTLE_ENDIAN = b"\x00\x01"
 _HEAD = struct.Struct("<2s2xiII")
 _STAMP = struct.Struct("<iI")
 _COUNT = struct.Struct("<I")
-_SIX, _SEVEN, _IMU = struct.Struct("<6d"), struct.Struct("<7d"), struct.Struct("<37d")
+_SIX, _SEVEN = struct.Struct("<6d"), struct.Struct("<7d")
+_DIAGONAL = "d24xd24xd"
+_IMU = struct.Struct(f"<4d{_DIAGONAL}3d{_DIAGONAL}3d{_DIAGONAL}")
 _START = _LITTLE_ENDIAN + bytes(2)
+_DOUBLE = np.dtype("<f8")
 _NO_COVARIANCE = bytes(36 * 8)
-_UNUSUAL = (struct.error, ValueError)
+_UNUSUAL = (struct.error, ValueError, TypeError)
 _TRANSFORMS = "tf2_msgs/msg/TFMessage"
 
 
@@ -75,7 +79,7 @@ def _read_name(data: bytes, position: int) -> tuple[str, int]:
 def _read_imu(data: bytes, position: int, stamp: int, frame: str) -> tuple[Sample, int]:
     position = _to_double(position)
     v = _IMU.unpack_from(data, position)
-    imu = samples.Imu(stamp, frame, v[13:16], v[25:28], v[:4], v[16:25:4], v[28::4], v[4:13:4])
+    imu = samples.Imu(stamp, frame, v[7:10], v[13:16], v[:4], v[10:13], v[16:], v[4:7])
     return imu, position + _IMU.size
 
 
@@ -92,7 +96,7 @@ def _read_twist(data: bytes, position: int, stamp: int, frame: str) -> tuple[Sam
 
 
 def _read_covariance(data: bytes, position: int) -> Array:
-    return np.frombuffer(data, "<f8", 36, position).reshape(6, 6).copy()
+    return np.ndarray((6, 6), _DOUBLE, bytearray(data[position : position + 288]))
 
 
 def _read_odometry(data: bytes, position: int, stamp: int, frame: str) -> tuple[Sample, int]:
@@ -194,33 +198,28 @@ def _head(stamp: int, *frames: str) -> bytes:
     return _before_doubles(_START + _stamp(stamp) + _strings(*frames))
 
 
-def _plain(vector: Vector) -> Vector:
-    """Unpacking an array makes a NumPy scalar of each value, which is slow."""
-    return vector.tolist() if type(vector) is np.ndarray else vector
-
-
 def _write_covariance(covariance: Array | None) -> bytes:
-    return _NO_COVARIANCE if covariance is None else np.asarray(covariance, "<f8").tobytes()
+    return _NO_COVARIANCE if covariance is None else np.asarray(covariance, _DOUBLE).tobytes()
 
 
 def _write_twist(sample: samples.Twist) -> bytes:
     return _head(sample.stamp, sample.frame) + _SIX.pack(
-        *_plain(sample.linear), *_plain(sample.angular)
+        *plain(sample.linear), *plain(sample.angular)
     )
 
 
 def _write_wrench(sample: samples.Wrench) -> bytes:
     return _head(sample.stamp, sample.frame) + _SIX.pack(
-        *_plain(sample.force), *_plain(sample.torque)
+        *plain(sample.force), *plain(sample.torque)
     )
 
 
 def _write_odometry(sample: samples.Odometry) -> bytes:
     return (
         _head(sample.stamp, sample.frame, sample.child_frame)
-        + _SEVEN.pack(*_plain(sample.position), *_plain(sample.orientation))
+        + _SEVEN.pack(*plain(sample.position), *plain(sample.orientation))
         + _write_covariance(sample.pose_covariance)
-        + _SIX.pack(*_plain(sample.linear), *_plain(sample.angular))
+        + _SIX.pack(*plain(sample.linear), *plain(sample.angular))
         + _write_covariance(sample.twist_covariance)
     )
 
@@ -231,7 +230,7 @@ def _write_joints(sample: samples.Joints) -> bytes:
     for column in (sample.position, sample.velocity, sample.effort):
         written += _COUNT.pack(len(column))
         if len(column):
-            written = _before_doubles(written) + _doubles(len(column)).pack(*_plain(column))
+            written = _before_doubles(written) + _doubles(len(column)).pack(*plain(column))
     return written
 
 
@@ -239,7 +238,7 @@ def _write_transforms(sample: samples.Transforms) -> bytes:
     written, stamp = _START + _COUNT.pack(len(sample.transforms)), _stamp(sample.stamp)
     for item in sample.transforms:
         written = _before_doubles(written + stamp + _strings(item.parent, item.child))
-        written += _SEVEN.pack(*_plain(item.position), *_plain(item.orientation))
+        written += _SEVEN.pack(*plain(item.position), *plain(item.orientation))
     return written
 
 
@@ -247,7 +246,7 @@ def _write_path(sample: samples.Path) -> bytes:
     frame = _strings(sample.frame)
     written = bytearray(_START + _stamp(sample.stamp) + frame + _COUNT.pack(len(sample.times)))
     poses = np.hstack([sample.positions, sample.orientations]).astype("<f8").tobytes()
-    for index, time in enumerate(_plain(sample.times)):
+    for index, time in enumerate(plain(sample.times)):
         written += _stamp(sample.stamp + round(time * SECOND)) + frame
         written += bytes(0 if len(written) % 8 else 4) + poses[56 * index : 56 * index + 56]
     return bytes(written)

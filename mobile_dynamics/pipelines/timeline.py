@@ -39,6 +39,8 @@ class _Stream:
     arrival: int = 0
     period: int = 0
     """A lower envelope of the intervals, so that jitter never brings a sample before it is due."""
+    due: int = 0
+    """Just before the stamp that it is expected to send next."""
     joints: tuple[str, ...] = ()
     joints_stamp: int | None = None
     """The names and stamp of the last JointState, which `newest_by_joint` may not have yet."""
@@ -86,7 +88,7 @@ class Timeline:
         }
         self._fused: list[_Stream] = []
         """Those that have been heard."""
-        self._waiting: list[tuple[int, int, int, str, Sample]] = []
+        self._waiting: list[tuple[int, int, int, _Stream, Sample]] = []
         self._newest_fused = 0
         self._last_fused_arrival = 0
         self._lag = 0
@@ -98,31 +100,17 @@ class Timeline:
 
     def push(self, name: str, sample: Sample, arrival: int) -> None:
         """Judge one sample. Its stamp is replaced by the corrected one."""
-        if by_arrival := sample.stamp in _NO_STAMP:
-            if sample.stamp == 0:
-                message = f"{name}: stamps are 0; using arrival times"
-                self._health.say(f"{name}: zero stamp", message)
-            sample.stamp = arrival
         stream = self._streams[name]
-        if stream.offset:
-            sample.stamp += stream.offset
-
-        if stream.held is not None:
-            _, held, held_arrival = stream.held
-            step = sample.stamp - held.stamp
-            if 0 < step <= JUMP or _is_pause(step, arrival - held_arrival):
-                self._confirm(stream)
-                stream = self._streams[name]
-            else:
-                self._drop_held(stream)
-        if stream.newest is not None:
-            step = sample.stamp - stream.newest
-            if abs(step) > JUMP and not _is_pause(step, arrival - stream.arrival):
-                stream.held = (next(self._serial), sample, arrival)
-                if by_arrival:  # The host's own clock jumped, which needs no second witness.
-                    self._confirm(stream)
+        if stream.newest is not None and stream.held is None and sample.stamp > 0:
+            stamp = sample.stamp + stream.offset if stream.offset else sample.stamp
+            step = stamp - stream.newest
+            has_other_joints = isinstance(sample, Joints) and sample.names != stream.joints
+            if 0 < step <= JUMP and not has_other_joints:
+                sample.stamp = stream.joints_stamp = stamp
+                self._note_newest(stream, stamp, arrival, step)
+                self._pass_on(stream, sample, arrival)
                 return
-        self._admit(stream, sample, arrival, by_arrival)
+        self._judge(name, sample, arrival)
 
     def advance(self, now: int) -> None:
         """Release what has waited in vain."""
@@ -168,6 +156,34 @@ class Timeline:
                     f"if a clock is off, set {ahead}_time_offset or {behind}_time_offset",
                 )
 
+    def _judge(self, name: str, sample: Sample, arrival: int) -> None:
+        """A sample that does not simply follow on from the last."""
+        if by_arrival := sample.stamp in _NO_STAMP:
+            if sample.stamp == 0:
+                message = f"{name}: stamps are 0; using arrival times"
+                self._health.say(f"{name}: zero stamp", message)
+            sample.stamp = arrival
+        stream = self._streams[name]
+        if stream.offset:
+            sample.stamp += stream.offset
+
+        if stream.held is not None:
+            _, held, held_arrival = stream.held
+            step = sample.stamp - held.stamp
+            if 0 < step <= JUMP or _is_pause(step, arrival - held_arrival):
+                self._confirm(stream)
+                stream = self._streams[name]
+            else:
+                self._drop_held(stream)
+        if stream.newest is not None:
+            step = sample.stamp - stream.newest
+            if abs(step) > JUMP and not _is_pause(step, arrival - stream.arrival):
+                stream.held = (next(self._serial), sample, arrival)
+                if by_arrival:  # The host's own clock jumped, which needs no second witness.
+                    self._confirm(stream)
+                return
+        self._admit(stream, sample, arrival, by_arrival)
+
     def _drop_held(self, stream: _Stream) -> None:
         stream.held = None
         self._health.drop(stream.name, "stamp jumped", "the next stamp did not confirm it")
@@ -208,27 +224,38 @@ class Timeline:
         if joints is not None:
             stream.joints, stream.joints_stamp = joints, stamp
 
+        if newest is None and stream.fused:
+            self._fused.append(stream)
         if newest is None or stamp >= newest:
-            if newest is None and stream.fused:
-                self._fused.append(stream)
-            if newest is not None and stream.periodic:
-                self._note_interval(stream, stamp - newest)
-            self._lag = lag = arrival - stamp
-            if arrival:  # Simulated time reads 0 until the first message on /clock.
-                if stream.fused:
-                    self._note_lag(stream, lag, arrival)
-                if stream.least_lag is None or lag < stream.least_lag:
-                    stream.least_lag = lag
-            stream.newest, stream.arrival = stamp, arrival
+            self._note_newest(stream, stamp, arrival, None if newest is None else stamp - newest)
+        self._pass_on(stream, sample, arrival)
 
+    def _note_newest(self, stream: _Stream, stamp: int, arrival: int, interval: int | None) -> None:
+        if interval is not None and interval != stream.period and stream.periodic:
+            self._note_interval(stream, interval)
+        self._lag = lag = arrival - stamp
+        if arrival:  # Simulated time reads 0 until the first message on /clock.
+            if stream.fused:
+                self._note_lag(stream, lag, arrival)
+            if stream.least_lag is None or lag < stream.least_lag:
+                stream.least_lag = lag
+        stream.newest = stamp
+        stream.arrival = arrival
         if stream.fused:
+            stream.due = stamp + stream.period * 15 // 16
+
+    def _pass_on(self, stream: _Stream, sample: Sample, arrival: int) -> None:
+        if stream.fused:
+            stamp = sample.stamp
             self._last_fused_arrival = arrival
             if stamp > self._newest_fused:
                 self._newest_fused = stamp
-            heapq.heappush(self._waiting, (stamp, stream.rank, next(self._serial), name, sample))
-            self._release_due()
-        else:
-            self._deliver(name, sample)
+            if self._waiting or self._must_wait(stream, stamp):
+                entry = stamp, stream.rank, next(self._serial), stream, sample
+                heapq.heappush(self._waiting, entry)
+                self._release_due()
+                return
+        self._deliver(stream.name, sample)
 
     def _note_lag(self, stream: _Stream, lag: int, arrival: int) -> None:
         usual = stream.usual_lag
@@ -249,21 +276,20 @@ class Timeline:
         stream.period = ceiling if 0 < ceiling < interval else interval
 
     def _release_due(self) -> None:
-        """Deliver from the head for as long as no other input is due to send an earlier stamp."""
         waiting = self._waiting
         while waiting:
-            stamp, rank, _, name, sample = waiting[0]
-            for other in self._fused:
-                if (
-                    other.rank != rank
-                    and other.newest is not None
-                    and other.newest + other.period * 15 // 16 < stamp
-                    and len(waiting) < MAX_WAITING
-                    and self._is_worth_waiting(other, stamp, self._streams[name])
-                ):
-                    return
+            stamp, _, _, stream, sample = waiting[0]
+            if len(waiting) < MAX_WAITING and self._must_wait(stream, stamp):
+                return
             heapq.heappop(waiting)
-            self._deliver(name, sample)
+            self._deliver(stream.name, sample)
+
+    def _must_wait(self, own: _Stream, stamp: int) -> bool:
+        """Whether another input is due to send an earlier stamp."""
+        for other in self._fused:
+            if other.due < stamp and other is not own and self._is_worth_waiting(other, stamp, own):
+                return True
+        return False
 
     def _is_worth_waiting(self, due: _Stream, stamp: int, own: _Stream) -> bool:
         """Whether a sample of the input `own` should wait for an earlier one of the input `due`.
@@ -282,8 +308,8 @@ class Timeline:
 
     def _release_all(self) -> None:
         while self._waiting:
-            *_, name, sample = heapq.heappop(self._waiting)
-            self._deliver(name, sample)
+            *_, stream, sample = heapq.heappop(self._waiting)
+            self._deliver(stream.name, sample)
 
 
 def _is_pause(step: int, elapsed: int) -> bool:

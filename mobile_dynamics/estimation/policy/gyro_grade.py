@@ -1,6 +1,7 @@
 """Recognising a gyro whose IMU takes out the bias itself."""
 
 import math
+from statistics import median
 
 import numpy as np
 
@@ -38,7 +39,7 @@ class GyroGrade:
         deviations = np.sqrt(estimate.filter.variance(gyro.bias).diagonal())
         is_known = (deviations < _WELL_KNOWN * estimate.tuning.gyro_bias).all()
         is_small = np.abs(estimate.state[gyro.bias]) < np.maximum(2 * deviations, _COMPENSATED)
-        is_telling = np.median(deviations) < _PRECISE
+        is_telling = median(deviations.tolist()) < _PRECISE
         if is_known and is_telling and is_small.all():
             self._trusted_at = estimate.time
             variances = np.full(3, _COMPENSATED**2)

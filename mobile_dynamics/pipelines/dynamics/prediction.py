@@ -42,20 +42,16 @@ class Prediction:
         estimator = self._estimator
         assert imu.stamp is not None
         self._latest = imu
-        gyro, accelerometer = self._choose(imu)
-        clock = gyro or accelerometer or imu
-        is_past = estimator.stamp is not None and imu.stamp <= estimator.stamp
-        if clock is not imu or is_past or self._awaits_accelerometer(imu, accelerometer):
+        if estimator.stamp is not None and imu.stamp <= estimator.stamp:
             return False
-        if self.gyro is not None and self.gyro.liveness.gyro_is_dead:
-            missed = self.gyro.liveness.missed_turn
-            estimator.displace(missed, (0.3 * missed) ** 2)
-        self._use(gyro, accelerometer)
+        stays = self.gyro is imu is self.accelerometer and len(self._imus) == 1
+        if not ((stays and imu.is_unchanged) or self._choose_for(imu)):
+            return False
         if self._turning and estimator.estimate.time - self._turning_time > _STALE:
             self._turning = None
             estimator.estimate.drive.turning = Turning()
-        rate = gyro.rate if gyro else ZERO
-        estimator.predict(imu.stamp, rate, accelerometer.force if accelerometer else ZERO)
+        rate = self.gyro.rate if self.gyro else ZERO
+        estimator.predict(imu.stamp, rate, self.accelerometer.force if self.accelerometer else ZERO)
         return True
 
     def on_velocity(self, sensor: Sensor[Any], stamp: int) -> int | None:
@@ -77,6 +73,18 @@ class Prediction:
             self._health.say(f"{name}: coasting", message)
         self._use(None, None)
         return stamp
+
+    def _choose_for(self, heard: InertialUnit) -> bool:
+        """Put the right halves in use, if it is this IMU that moves the estimate on."""
+        gyro, accelerometer = self._choose(heard)
+        clock = gyro or accelerometer or heard
+        if clock is not heard or self._awaits_accelerometer(heard, accelerometer):
+            return False
+        if self.gyro is not None and self.gyro.liveness.gyro_is_dead:
+            missed = self.gyro.liveness.missed_turn
+            self._estimator.displace(missed, (0.3 * missed) ** 2)
+        self._use(gyro, accelerometer)
+        return True
 
     def _choose(self, heard: InertialUnit) -> tuple[InertialUnit | None, InertialUnit | None]:
         if len(self._imus) == 1:
@@ -135,7 +143,7 @@ class Prediction:
         self._turning_time = estimate.time
         estimate.drive.turning = turning
         if (imu := self.gyro or self.accelerometer) is not None:
-            axis = turning.axis.tolist()
+            axis = turning.axis
             rate = dot(turning.corrected(estimator.state), axis)
             imu.liveness.hear_wheels(
                 min(dt, 0.5), rate, turning.speed, dot(estimator.state.rate, axis)

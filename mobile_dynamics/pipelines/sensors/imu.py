@@ -40,6 +40,8 @@ MAX_RATE = 1e4
 MAX_ACCELERATION = 1e5
 """m/s²."""
 _ENU_FROM_NED = (math.sqrt(0.5), math.sqrt(0.5), 0.0, 0.0)
+_LONGEST_PERIOD = 0.5
+"""Seconds."""
 _MISALIGNMENT = 0.02
 """Two gyros' mounts, scales and clocks differ by about this share of the rate."""
 
@@ -111,6 +113,12 @@ class InertialUnit(Sensor[ImuSettings]):
     def has_accelerometer(self) -> bool:
         return self._has_axes[1] and not self.liveness.accelerometer_is_dead
 
+    @property
+    def is_unchanged(self) -> bool:
+        """Whether both halves work, just as the estimator last took them."""
+        liveness = self.liveness
+        return not (self.has_changed or liveness.gyro_is_dead or liveness.accelerometer_is_dead)
+
     def blocks(self) -> Sequence[Block]:
         return self.gyro.bias, self.gyro.scale, self.accelerometer.bias, self.accelerometer.scale
 
@@ -166,13 +174,20 @@ class InertialUnit(Sensor[ImuSettings]):
         self.force = scale(force, self._scales[1])
         self.liveness.add(sample.stamp, self.rate, self.force, self._has_axes)
         if self.stamp is not None:
-            interval = min((sample.stamp - self.stamp) / SECOND, 0.5)
+            interval = (sample.stamp - self.stamp) / SECOND
+            if interval > _LONGEST_PERIOD:
+                interval = _LONGEST_PERIOD
             self.period += (0.05 if self.period else 1.0) * (interval - self.period)
         self.stamp = sample.stamp
         self.arrival = self.health.now
         return True
 
     def measure(self, sample: Imu) -> Evidence:
+        if self.estimator.estimate.drive.gyro is self.gyro and not self._uses_orientation:
+            return ()
+        return self._measure(sample)
+
+    def _measure(self, sample: Imu) -> Evidence:
         if self._mount is None or self.stamp != sample.stamp or self.liveness.is_frozen:
             return
         driving = self.estimator.estimate.drive.gyro

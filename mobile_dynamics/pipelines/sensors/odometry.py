@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from mobile_dynamics._core.arrays import Array
 from mobile_dynamics._core.vectors import Vector3, dot
 from mobile_dynamics.estimation.drive import Turning
 from mobile_dynamics.estimation.estimator import Estimator
@@ -113,22 +112,22 @@ class WheelOdometry(VelocitySensor[OdometrySettings]):
             return None
         return Stretch.between(before, after, mark)
 
-    def _variances_over(self, layout: Layout, interval: float) -> Array:
+    def _variances_over(self, layout: Layout, interval: float) -> list[float]:
         """Wheels count ticks, so a velocity over a shorter interval is the less certain.
 
         Weighing them so also keeps the mean right when the intervals jitter.
         """
         self._period += (0.05 if self._period else 1.0) * (interval - self._period)
-        speed = math.hypot(*self.estimator.state.velocity)
-        variances = layout.linear_variances + (_CREEP * speed) ** 2
-        return variances * min(max(self._period / interval, 0.5), 2.0) if interval else variances
+        creep = (_CREEP * math.hypot(*self.estimator.state.velocity)) ** 2
+        factor = min(max(self._period / interval, 0.5), 2.0) if interval else 1.0
+        return [(variance + creep) * factor for variance in layout.linear_variances]
 
     def _note_turning(self, layout: Layout, linear: Vector3, angular: Vector3, dt: float) -> None:
         """The yaw rate can stand in for a dead gyro even where its axis is off."""
         self._has_yaw_rate |= any(angular)
         if self._has_yaw_rate or not self.estimator.estimate.drive.is_inertial:
-            axis = layout.mount[:3, 2]
-            speed = dot(linear, layout.mount[:3, 0].tolist())
+            forward, _, axis = layout.columns
+            speed = dot(linear, forward)
             variance = layout.variances[5]
             if variance > _LARGEST_VARIANCE:
                 variance = self.settings.angular_noise**2

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 
 from mobile_dynamics._core.arrays import Array
-from mobile_dynamics._core.vectors import Vector3, subtract, transform
+from mobile_dynamics._core.vectors import Vector3, dot, subtract, transform
 from mobile_dynamics.estimation.drive import Turning
 from mobile_dynamics.estimation.estimator import Estimator
 from mobile_dynamics.estimation.models.angular_velocity import AngularVelocity
@@ -47,10 +47,11 @@ class Layout:
         self.mount = mount
         self.variances = variances
         self.rows = mount[:3, :3].tolist()
+        self.columns: list[Vector3] = [(x, y, z) for x, y, z in zip(*self.rows, strict=True)]
         self.point = origin(mount)
         self.linear_axes = axes_in_use(variances[:3])
         self.angular_axes = axes_in_use(variances[3:])
-        self.linear_variances = np.array(variances)[self.linear_axes]
+        self.linear_variances = [variances[axis] for axis in self.linear_axes]
         self.directions: Array = mount[:3, :3].T[self.linear_axes]
         if before and before.mount is mount and before.linear_axes == self.linear_axes:
             self.directions = before.directions  # Only those of one array are averaged.
@@ -102,10 +103,8 @@ class VelocitySensor(Sensor[SettingsT]):
         layout = self._layout
         if layout is None or layout.mount is not mount or layout.variances is not variances:
             layout = self._layout = Layout(mount, variances, layout)
-        x, y, z = (
-            v if s < UNKNOWN else 0.0 for v, s in zip(sample.linear, variances, strict=False)
-        )
-        roll, pitch, yaw = (w if abs(w) < _FASTEST_UNUSED else 0.0 for w in sample.angular)
+        x, y, z = [sample.linear[axis] if variances[axis] < UNKNOWN else 0.0 for axis in range(3)]
+        roll, pitch, yaw = [w if abs(w) < _FASTEST_UNUSED else 0.0 for w in sample.angular]
         if self.is_frozen(sample.stamp, (x, y, z, roll, pitch, yaw)):
             self.turning = None
             return
@@ -123,8 +122,8 @@ class VelocitySensor(Sensor[SettingsT]):
             yield BodyVelocity(
                 self.channel,
                 sample.stamp,
-                layout.directions.dot(linear),
-                self._variances_over(layout, interval),
+                np.array([dot(layout.columns[axis], linear) for axis in layout.linear_axes]),
+                np.array(self._variances_over(layout, interval)),
                 layout.directions,
                 layout.point,
                 self.scale,
@@ -133,7 +132,7 @@ class VelocitySensor(Sensor[SettingsT]):
         if layout.angular_axes and (window := self._window.add(sample.stamp, (*linear, *angular))):
             yield from self._measure_rates(sample.stamp, layout, *window)
 
-    def _variances_over(self, layout: Layout, interval: float) -> Array:
+    def _variances_over(self, layout: Layout, interval: float) -> list[float]:
         return layout.linear_variances
 
     def _note_turning(self, layout: Layout, linear: Vector3, angular: Vector3, dt: float) -> None:

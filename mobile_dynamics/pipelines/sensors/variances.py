@@ -35,6 +35,8 @@ def axes_in_use(variances: Sequence[float]) -> list[int]:
 
 def fault_in(values: Vector, variances: Sequence[float], limit: float) -> str | None:
     """Why the values on the axes in use cannot be used."""
+    if math.hypot(*values) < limit and not math.isnan(sum(variances)):
+        return None
     for value, variance in zip(values, variances, strict=True):
         if math.isnan(variance):
             return BAD_COVARIANCE

@@ -43,13 +43,16 @@ class WheelChecks:
         assert wheels.turning is not None
         dt = min(abs(stamp - self._stamp) / SECOND, 0.2)
         self._stamp = stamp
-        axis = wheels.turning.axis.tolist()
+        axis = wheels.turning.axis
         reported = dot(wheels.turning.rate, axis)
         gyro = dot(state.rate, axis)
         if abs(reported) < _TURNING or imu.liveness.is_suspect:
             return
-        terms = gyro * reported, gyro**2, reported**2, dt * max(abs(gyro), abs(reported))
-        self._sums = [total + term for total, term in zip(self._sums, terms, strict=True)]
+        sums = self._sums
+        sums[0] += gyro * reported
+        sums[1] += gyro**2
+        sums[2] += reported**2
+        sums[3] += dt * max(abs(gyro), abs(reported))
         self._count += 1
         if not self._count % _TURNS:
             self._compare_turns(imu, wheels.name)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from mobile_dynamics._core.files import spreadsheet_text
+from mobile_dynamics._core.vectors import plain
 from mobile_dynamics.pipelines.samples import SECOND, Joints
 
 _Layout = tuple[list[str], Callable[[Any], tuple[float, ...]]]
@@ -89,7 +90,7 @@ def _joint_layout(first: Joints) -> _Layout:
     width = len(fields) * len(first.names)
 
     def values(sample: Joints) -> tuple[float, ...]:
-        row = (*sample.position, *sample.velocity, *sample.effort)
+        row = (*plain(sample.position), *plain(sample.velocity), *plain(sample.effort))
         if len(row) == width and sample.names == first.names:
             return row
         by_joint = [dict(zip(sample.names, getattr(sample, f), strict=False)) for f in fields]

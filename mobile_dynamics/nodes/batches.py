@@ -9,7 +9,7 @@ LONGEST_BATCH = SECOND // 40
 """However rare the outputs, no message waits for longer."""
 MARGIN = SECOND // 5000
 """About the jitter of a message's way through DDS on one computer."""
-HEAD_START = SECOND // 2000
+HEAD_START = SECOND // 1250
 """About what ten messages take to work off after a sleep."""
 _LARGE_BATCH = 5
 _REMEMBERED = 15

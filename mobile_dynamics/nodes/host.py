@@ -80,6 +80,7 @@ class PipelineNode(Node):
         self._reporter = Reporter(name, self.pipeline, self.get_logger())
         self._knows_arrivals = knows_arrivals()
         self._batches = self._plan_batches()
+        self.pipeline.forward(self._answer)
         self._check_clock()
         self._is_asleep = False
         self._backlog: deque[Message] = deque()
@@ -221,9 +222,7 @@ class PipelineNode(Node):
                 continue
             try:
                 if results := pipeline.push(name, sample, arrival):
-                    self._publish(results)
-                    if self._batches:
-                        self._batches.note_output(results[-1][1].stamp, arrival)
+                    self._answer(results)
             except Exception as error:
                 self._survive(error)
             if time.monotonic_ns() > deadline:
@@ -242,6 +241,12 @@ class PipelineNode(Node):
             self._publish(action(*arguments))
         except Exception as error:
             self._survive(error)
+
+    def _answer(self, results: Results) -> None:
+        """Publish what a message has caused."""
+        self._publish(results)
+        if self._batches:
+            self._batches.note_output(results[-1][1].stamp, self.pipeline.health.now)
 
     def _publish(self, results: Results) -> None:
         if self._can_wait:

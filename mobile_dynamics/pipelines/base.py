@@ -116,6 +116,7 @@ class Pipeline(ABC, Generic[SettingsT]):
         self._timed = {port.name for port in timed}
         self._frames = {p.name: self.values.get(f"{p.name}_frame_override") for p in self.inputs}
         self._results: Results = []
+        self._sink: Callable[[Results], None] | None = None
         self._listening_since: int | None = None
         self._last_check = 0
 
@@ -154,6 +155,13 @@ class Pipeline(ABC, Generic[SettingsT]):
     def want(self, topics: Iterable[str]) -> None:
         """Say which outputs somebody takes."""
         self.wanted = set(topics)
+
+    def forward(self, sink: Callable[[Results], None]) -> None:
+        """Have the outputs of each sample handed to `sink` at once, and not returned.
+
+        One `push` can release several samples, and an output then need not wait for the later ones.
+        """
+        self._sink = sink
 
     def connect(self, name: str, topic: str, explain_silence: Callable[[], str]) -> None:
         """Say under which full name an input is heard, and how to tell why it is silent."""
@@ -281,6 +289,8 @@ class Pipeline(ABC, Generic[SettingsT]):
             self._on_sample(name, sample)
         except MobileDynamicsError as error:
             self.health.drop(name, "refused", one_line(error))
+        if self._results and self._sink:
+            self._sink(self._take_results())
 
     def _start_over(self) -> None:
         self._on_flush()

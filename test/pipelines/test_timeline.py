@@ -167,3 +167,13 @@ def test_a_backlog_taken_one_topic_at_a_time_comes_in_stamp_order(slow_period, s
                 taken.append((*queue.pop(0)[:2], clock))
                 clock += MS // 4
     assert run(taken)[1] == run(messages)[1]
+
+
+def test_forwarded_outputs_leave_before_the_next_sample_is_used():
+    pipeline, forwarded = Echo({}), []
+    pipeline.forward(forwarded.append)
+    messages = by_arrival(stream("fast", MS, 1), stream("slow", 20 * MS, 1, lag=10 * MS))
+    for name, stamp, arrival in messages:
+        assert pipeline.push(name, Numbers(stamp, "", ()), arrival) == []
+    pipeline.flush()
+    assert [(name, sample.stamp) for ((name, sample),) in forwarded] == run(messages)[1]

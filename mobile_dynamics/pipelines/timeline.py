@@ -47,6 +47,8 @@ class _Stream:
     newest_by_joint: dict[str, int] = field(default_factory=dict)
     held: tuple[int, Sample, int] | None = None
     least_lag: int | None = None
+    first_lag: int | None = None
+    """The least arrival less stamp: since the last check of the clocks, and before the first."""
     usual_lag: int | None = None
     """A lower envelope of arrival less stamp."""
     is_backlogged: bool = False
@@ -133,13 +135,16 @@ class Timeline:
             lag, stream.least_lag = stream.least_lag, None
             if lag is None:
                 continue
+            if stream.first_lag is None:
+                stream.first_lag = lag
             if stream.periodic:
                 lags[name] = lag
             if abs(lag) > CLOCK_MISMATCH:
                 clock = stream.arrival / SECOND
                 self._health.say(
                     f"{name}: clock",
-                    f"{name}: stamped {clock - lag / SECOND:.1f} s while the clock reads "
+                    _lateness(stream, lag, lag)
+                    or f"{name}: stamped {clock - lag / SECOND:.1f} s while the clock reads "
                     f"{clock:.1f} s; check use_sim_time, or set {name}_time_offset",
                 )
         if lags:
@@ -152,7 +157,8 @@ class Timeline:
             if undue[behind] - lags[ahead] > SKEW:
                 self._health.say(
                     "skew",
-                    f"the stamps of {ahead} run {skew / SECOND:.2f} s ahead of those of {behind}; "
+                    _lateness(self._streams[behind], lags[behind], skew)
+                    or f"the stamps of {ahead} run {skew / SECOND:.2f} s ahead of those of {behind}; "
                     f"if a clock is off, set {ahead}_time_offset or {behind}_time_offset",
                 )
 
@@ -310,6 +316,17 @@ class Timeline:
         while self._waiting:
             *_, stream, sample = heapq.heappop(self._waiting)
             self._deliver(stream.name, sample)
+
+
+def _lateness(stream: _Stream, lag: int, excess: int) -> str:
+    """What to say if most of an `excess` in the lag has built up since the start, else nothing."""
+    assert stream.first_lag is not None
+    if not 0 < excess / 2 < lag - stream.first_lag:
+        return ""
+    return (
+        f"{stream.name}: its messages come {(lag - stream.first_lag) / SECOND:.2f} s later than at "
+        "first; its publisher, the network or this node is overloaded, or its clock is drifting"
+    )
 
 
 def _is_pause(step: int, elapsed: int) -> bool:

@@ -177,3 +177,18 @@ def test_forwarded_outputs_leave_before_the_next_sample_is_used():
         assert pipeline.push(name, Numbers(stamp, "", ()), arrival) == []
     pipeline.flush()
     assert [(name, sample.stamp) for ((name, sample),) in forwarded] == run(messages)[1]
+
+
+@pytest.mark.parametrize("growth", [0.05, 0.5])
+def test_an_input_that_falls_behind_is_not_taken_for_a_wrong_clock(growth):
+    falling = [(n, t, t + round(growth * (t - START))) for n, t, _ in stream("slow", 20 * MS, 8)]
+    messages = by_arrival(stream("fast", 10 * MS, 12), falling)
+    text = said(run(messages)[0])
+    assert "slow: its messages come" in text and "overloaded" in text
+    assert "time_offset" not in text and "use_sim_time" not in text
+
+
+def test_an_input_that_is_always_behind_is_taken_for_a_wrong_clock():
+    messages = by_arrival(stream("fast", 10 * MS, 5), stream("slow", 20 * MS, 5, lag=300 * MS))
+    text = said(run(messages)[0])
+    assert "slow_time_offset" in text and "overloaded" not in text

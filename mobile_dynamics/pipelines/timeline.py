@@ -141,12 +141,11 @@ class Timeline:
                 lags[name] = lag
             if abs(lag) > CLOCK_MISMATCH:
                 clock = stream.arrival / SECOND
-                self._health.say(
-                    f"{name}: clock",
-                    _lateness(stream, lag, lag)
-                    or f"{name}: stamped {clock - lag / SECOND:.1f} s while the clock reads "
-                    f"{clock:.1f} s; check use_sim_time, or set {name}_time_offset",
+                message = _lateness(stream, lag, lag) or (
+                    f"{name}: stamped {clock - lag / SECOND:.1f} s while the clock reads "
+                    f"{clock:.1f} s; check use_sim_time, or set {name}_time_offset"
                 )
+                self._health.say(f"{name}: clock", message)
         if lags:
             undue = {
                 p.name: lags[p.name] - p.latency * SECOND for p in self._inputs if p.name in lags
@@ -155,12 +154,11 @@ class Timeline:
             behind = max(undue, key=undue.__getitem__)
             skew = lags[behind] - lags[ahead]
             if undue[behind] - lags[ahead] > SKEW:
-                self._health.say(
-                    "skew",
-                    _lateness(self._streams[behind], lags[behind], skew)
-                    or f"the stamps of {ahead} run {skew / SECOND:.2f} s ahead of those of {behind}; "
-                    f"if a clock is off, set {ahead}_time_offset or {behind}_time_offset",
+                message = _lateness(self._streams[behind], lags[behind], skew) or (
+                    f"the stamps of {ahead} run {skew / SECOND:.2f} s ahead of those of {behind}; "
+                    f"if a clock is off, set {ahead}_time_offset or {behind}_time_offset"
                 )
+                self._health.say("skew", message)
 
     def _judge(self, name: str, sample: Sample, arrival: int) -> None:
         """A sample that does not simply follow on from the last."""

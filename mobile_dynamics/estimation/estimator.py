@@ -6,9 +6,8 @@ frame from the result.
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -17,36 +16,28 @@ from mobile_dynamics._core.arrays import Array
 from mobile_dynamics._core.quaternion import Quaternion
 from mobile_dynamics._core.vectors import ZERO, Vector3, add, cross, dot, subtract
 from mobile_dynamics.estimation import propagation as index
-from mobile_dynamics.estimation.channel import Channel, Event
 from mobile_dynamics.estimation.drive import Triad
 from mobile_dynamics.estimation.filter import Journal
 from mobile_dynamics.estimation.follower import Follower
-from mobile_dynamics.estimation.history import LONGEST_DELAY
 from mobile_dynamics.estimation.models.body_velocity import BodyVelocity
-from mobile_dynamics.estimation.models.magnetic_field import MagneticField
-from mobile_dynamics.estimation.models.measurement import Measurement, Observes
-from mobile_dynamics.estimation.models.position import Position
+from mobile_dynamics.estimation.models.measurement import Measurement
 from mobile_dynamics.estimation.models.side_slip import alignment_block
-from mobile_dynamics.estimation.models.wheel_turn import WheelTurn
-from mobile_dynamics.estimation.policy.absolute import AbsolutePolicy
 from mobile_dynamics.estimation.policy.aiding import Mode
 from mobile_dynamics.estimation.policy.assumptions import Assumptions
-from mobile_dynamics.estimation.policy.compass import CompassPolicy
 from mobile_dynamics.estimation.policy.estimate import Estimate
 from mobile_dynamics.estimation.policy.gaps import GapPolicy, Mark, Travel
 from mobile_dynamics.estimation.policy.gyro_grade import GyroGrade
+from mobile_dynamics.estimation.policy.router import Router
 from mobile_dynamics.estimation.policy.standstill import Standstill
-from mobile_dynamics.estimation.policy.turn import TurnPolicy
-from mobile_dynamics.estimation.policy.velocity import VelocityPolicy
 from mobile_dynamics.estimation.propagation import Constraints, InputErrors
 from mobile_dynamics.estimation.rest import Window, WindowCollector
 from mobile_dynamics.estimation.samples import ImuSamples
 from mobile_dynamics.estimation.state import ODOM_DRIFT, RECENT_DRIFT, Block
 from mobile_dynamics.estimation.thinning import Thinner
-from mobile_dynamics.estimation.tuning import Tuning
+from mobile_dynamics.estimation.tuning import LONGEST_STEP, Tuning
 
-_STEP = 0.0695
-"""Seconds between steps, when no measurement asks for one."""
+_STEP = LONGEST_STEP - 0.0005
+"""A step is due after so many seconds, so that no rounding puts it off by a sample."""
 _IMU_DELAY = 0.005
 """Seconds by which the low-pass filter of a MEMS IMU commonly delays its samples."""
 _COASTING_INTERVAL = 9_000_000
@@ -91,10 +82,11 @@ class Estimator:
         self.state = estimate.state
         self.standstill = Standstill(estimate)
         self.assumptions = Assumptions(estimate, self.alignment)
-        self.velocities = VelocityPolicy(estimate)
-        self.turns = TurnPolicy(estimate)
-        self.absolute = AbsolutePolicy(estimate)
-        self.compass = CompassPolicy(estimate, self.absolute)
+        self.router = router = Router(estimate, self.standstill)
+        self.velocities = router.velocities
+        self.turns = router.turns
+        self.absolute = router.absolute
+        self.compass = router.compass
         self.gaps = GapPolicy(estimate)
         self._grade = GyroGrade(estimate)
         self.samples = ImuSamples()
@@ -105,21 +97,10 @@ class Estimator:
         self.breakdowns = 0
         """How often absurd input made the filter start anew."""
         self.windows: list[Window] = []
-        self.positions: list[tuple[Position, bool]] = []
-        """For a caller to take away: windows of IMU samples, and whether positions were used."""
-        self._handlers: dict[Observes, Callable[[Any, float], object]] = {
-            Observes.BODY_VELOCITY: self._correct_velocity,
-            Observes.WHEEL_TURN: self._correct_turn,
-            Observes.POSITION: self._correct_position,
-            Observes.WORLD_VELOCITY: self.absolute.correct_velocity,
-            Observes.ORIENTATION: self.absolute.correct_orientation,
-            Observes.MAGNETIC_FIELD: self._correct_field,
-            Observes.OTHER: self._correct_other,
-        }
+        """For a caller to take away: the latest window of IMU samples."""
         self._collector = WindowCollector()
         self._thinner = Thinner()
         self._pending: list[Measurement | Travel] = []
-        self._least_ages: dict[Channel, float] = {}
         self._begin_step()
 
     def use(self, gyro: Triad | None, accelerometer: Triad | None) -> None:
@@ -305,8 +286,9 @@ class Estimator:
                 self._absorb(predicted)
                 predicted = self.state.orientation
                 self.gaps.recover(evidence)
-            elif (age := self._age(evidence)) is not None:
-                self._handlers[evidence.observes](evidence, age)
+            else:
+                assert self.stamp is not None
+                self.router.correct(evidence, self.stamp)
         self._finish(predicted, may_jump)
         self.gaps.update()
 
@@ -398,42 +380,6 @@ class Estimator:
                 self.assumptions.lose_aiding()
         is_in_place = self.velocities.is_stuck or (at_rest and not aiding.has_velocity)
         self.assumptions.apply(dt, is_in_place)
-
-    def _age(self, measurement: Measurement) -> float | None:
-        """How old a measurement is, or None if it is too old to use.
-
-        A channel that is always too old is on another clock, and its newest count as present.
-        """
-        assert self.stamp is not None
-        channel = measurement.channel
-        age = (self.stamp - measurement.stamp) * 1e-9
-        least = self._least_ages[channel] = min(age, self._least_ages.get(channel, age) + 0.001)
-        if least > LONGEST_DELAY:
-            age -= least
-        if age > LONGEST_DELAY:
-            channel.events[Event.TOO_LATE] += 1
-            return None
-        return min(max(age, 0.0), self.estimate.filter.history.span)
-
-    def _correct_velocity(self, measurement: BodyVelocity, age: float) -> None:
-        self.velocities.correct(measurement, age, self.standstill.standing)
-
-    def _correct_turn(self, measurement: WheelTurn, age: float) -> None:
-        if not self.standstill.at_rest and self.velocities.disputed()[0] == ZERO:
-            self.turns.correct(measurement, age)
-
-    def _correct_position(self, measurement: Position, age: float) -> None:
-        was_used = self.absolute.correct_position(measurement, age)
-        self.positions = [*self.positions[-_MOST_PENDING:], (measurement, was_used)]
-
-    def _correct_field(self, measurement: MagneticField, age: float) -> None:
-        self.compass.correct(measurement, age, self.standstill.at_rest)
-
-    def _correct_other(self, measurement: Measurement, age: float) -> None:
-        if not self.estimate.offer(measurement, age).accepted:
-            measurement.channel.events[Event.OUTLIER] += 1
-        elif measurement.is_absolute:  # It passed the gate, so the world lies on the map.
-            self.absolute.has_position = True
 
     def _absorb(self, predicted: Quaternion) -> None:
         """Hand the follower its share of the corrections since the orientation was `predicted`."""

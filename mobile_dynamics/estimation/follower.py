@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from mobile_dynamics._core import quaternion
 from mobile_dynamics._core.quaternion import IDENTITY, Quaternion
 from mobile_dynamics._core.vectors import ZERO, Vector3, add, scale, subtract
+from mobile_dynamics.estimation.tuning import LONGEST_STEP
 
 LARGEST_STEP = 0.04
 LARGEST_TURN = math.radians(1.8)
 """The most, in m and rad, by which the corrections between two outputs may add up."""
-_BURST = 0.07
+_BURST = LONGEST_STEP
 """Seconds' worth of corrections that may be made at once: one step of the filter."""
 _MARGIN = 1.25
 """One burst stays this far below the limits, which leaves room for the error of the twist."""

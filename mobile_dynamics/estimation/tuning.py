@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from mobile_dynamics._core.units import GRAVITY
 
+LONGEST_STEP = 0.07
+"""Seconds between the filter's steps, when no measurement asks for one."""
+
 
 @dataclass(frozen=True)
 class Tuning:

@@ -2,7 +2,6 @@
 
 import cmath
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -17,19 +16,12 @@ from mobile_dynamics.estimation.models.world_velocity import WorldVelocity
 from mobile_dynamics.estimation.policy.aiding import Mode
 from mobile_dynamics.estimation.policy.estimate import Estimate
 from mobile_dynamics.estimation.policy.heading_search import HeadingSearch
+from mobile_dynamics.estimation.policy.receiver import ReceiverPolicy
 from mobile_dynamics.estimation.state import POSITION, ROTATION, VELOCITY
 
 _AXES = np.eye(3)
 _ONLY_THE_HEADING = np.diag((0.0, 0.0, 1.0))
 _FORGOTTEN = 1e3**2
-_WHITE_LEARNING = 0.1
-_LEAST_WHITE = 0.02
-_WANTED_NIS = 0.5
-"""Below 1, since the wander takes up a part of each residual."""
-_WILD_HEIGHT = 4.0
-"""Standard deviations."""
-_LASTING_HEIGHT = 2.0
-"""Seconds. A height that strays for less is what a gate is for, and no fault."""
 _NEAR_MISS = 0.5
 _SHORTEST_DRIFT = 0.5
 """m, and the seconds over which such a miss is taken to have built up, at the least."""
@@ -46,13 +38,12 @@ _ROUGH_SPEED = 1.0
 class AbsolutePolicy:
     def __init__(self, estimate: Estimate) -> None:
         self._estimate = estimate
+        self._receiver = ReceiverPolicy(estimate)
         self._search = HeadingSearch()
         self._velocity_search = HeadingSearch(of_velocities=True)
         self._is_placed = False
         """Whether the filter's covariance is that of a position on the map."""
         self._placed_at: dict[Channel, float] = {}
-        self._white_shares: dict[Channel, float] = {}
-        self._height_wild_since: dict[Channel, float] = {}
         self.has_position = False
         self.has_heading = False
         """Whether the filter's world has been laid on the map in each respect."""
@@ -151,8 +142,8 @@ class AbsolutePolicy:
         """
         estimate = self._estimate
         was_rejected = measured.channel.rejected_since is not None
-        measured = self._without_wild_height(measured, age)
-        verdict = self._offer_position(measured, age)
+        measured = self._receiver.without_wild_height(measured, age)
+        verdict = self._receiver.offer(measured, age)
         miss = verdict.residual.dot(_AXES[measured.axes])
         if verdict.accepted or not was_rejected or miss.dot(miss) > _NEAR_MISS**2:
             return verdict
@@ -160,45 +151,7 @@ class AbsolutePolicy:
             unseen = max(estimate.time - estimate.aiding.position_at, _SHORTEST_DRIFT)
             estimate.filter.widen(VELOCITY, np.outer(miss, miss) / unseen**2)
         estimate.filter.widen_pose(np.outer(miss, miss), 0.0)
-        return self._offer_position(measured, age)
-
-    def _without_wild_height(self, measured: Position, age: float) -> Position:
-        """A receiver's height strays far more often than its place, which stays of use then.
-
-        A height that has stayed away for the recovery time is accepted.
-        """
-        estimate = self._estimate
-        channel = measured.channel
-        if measured.wander is None or measured.axes != [0, 1, 2]:
-            return measured
-        miss = measured.linearise(estimate.filter.state_at(age)).residual[2]
-        variance = estimate.filter.variance(POSITION)[2, 2] + measured.covariance[2, 2]
-        if miss**2 < _WILD_HEIGHT**2 * variance:
-            self._height_wild_since.pop(channel, None)
-            return measured
-        since = self._height_wild_since.setdefault(channel, estimate.time)
-        if estimate.time - since > channel.recovery_time:
-            estimate.filter.widen(POSITION, np.diag((0.0, 0.0, 100 * miss**2)))
-            return measured
-        if estimate.time - since > _LASTING_HEIGHT:
-            channel.events[Event.WILD_HEIGHT] += 1
-        return replace(measured, axes=[0, 1])
-
-    def _offer_position(self, measured: Position, age: float) -> Verdict:
-        """A receiver's error mostly wanders, so its fixes scatter far less than it states.
-
-        The share that does scatter is learnt from the residuals. The gate stays as stated.
-        """
-        if measured.wander is None:
-            return self._estimate.offer(measured, age)
-        share = self._white_shares.get(measured.channel, 1.0)
-        gate = measured.channel.gate / math.sqrt(share)
-        verdict = self._estimate.offer(replace(measured, white_share=share), age, gate)
-        if verdict.accepted:
-            normalised = verdict.distance**2 / len(verdict.residual)
-            share *= math.exp(_WHITE_LEARNING * min(normalised / _WANTED_NIS - 1.0, 10.0))
-            self._white_shares[measured.channel] = min(max(share, _LEAST_WHITE), 1.0)
-        return verdict
+        return self._receiver.offer(measured, age)
 
     def _hear(self, measured: Position) -> None:
         estimate = self._estimate

@@ -223,14 +223,14 @@ class DynamicsPipeline(Pipeline[DynamicsSettings]):
     def _add_reading(self, name: str, sample: Sample) -> None:
         base = self._base
         stamp = base.add(name, sample)
-        if base.estimator.positions:
+        if base.estimator.router.positions:
             self._publish_fixes()
         if stamp is not None and self._rate.due(stamp):
             self._publish(stamp)
 
     def _publish_fixes(self) -> None:
-        estimator = self._base.estimator
-        positions, estimator.positions = estimator.positions, []
+        router = self._base.estimator.router
+        positions, router.positions = router.positions, []
         for measured, was_used in positions:
             topic = (FIXES_USED if was_used else FIXES_REJECTED).topic
             if measured.wander is not None and topic in self.wanted:

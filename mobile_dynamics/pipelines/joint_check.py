@@ -94,7 +94,7 @@ class JointCheck:
             self._steady = None
         cleaned = self._judge(time, sample)
         before, self._last = self._last, (time, sample.names)
-        if before[1] == sample.names and time - before[0] < _FAST or was_steady:
+        if was_steady or (before[1] == sample.names and time - before[0] < _FAST):
             self._expect_steady(time, sample)
         return cleaned
 

@@ -19,7 +19,8 @@ class SteadyJoints:
 
     While each joint moves by less than its resolution and at no wild velocity, its witness would
     believe it, and has nothing to decide before `until`. Such messages are only kept, and `close`
-    shows them to the witnesses in one go. Times are seconds.
+    shows them to the witnesses in one go. A joint that passes a limit meanwhile is named after
+    that. Times are seconds.
     """
 
     def __init__(

@@ -7,7 +7,7 @@ from benchmarks.tables import Comparison
 
 
 def measure(quick: bool = False) -> list[Comparison]:
-    seconds = 8 if quick else 16
+    seconds = 8 if quick else 32
     fast, hits = load.simulate(seconds, 4000)
     slow, _ = load.simulate(seconds, 1000)
     empty = _microseconds(load.play_to_empty_node(slow))

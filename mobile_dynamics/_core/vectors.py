@@ -1,17 +1,17 @@
 """Three-vectors on plain floats, for code that runs on every sample. Nothing is checked."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
-from mobile_dynamics._core.arrays import Array
+from mobile_dynamics._core.arrays import Array, Values
 
 Vector3 = tuple[float, float, float]
 
 ZERO = (0.0, 0.0, 0.0)
 
 
-def plain(vector: Sequence[float] | Array) -> Sequence[float] | Array:
+def plain(vector: Values) -> Values:
     """The values as Python's floats. Unpacking an array makes NumPy's of them, which are slow."""
     return vector.tolist() if type(vector) is np.ndarray else vector
 

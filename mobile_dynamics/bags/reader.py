@@ -5,10 +5,9 @@ import math
 import shutil
 import struct
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir, mkdtemp
 
@@ -167,7 +166,7 @@ class Bag:
         What `/tf_static`, `robot_description` and the `latched` topics carried before the start
         comes first, as if received at the start.
         """
-        yield from self.stream(topics, start, end, latched)  # type: ignore[misc]
+        return self.stream(topics, start, end, latched)  # type: ignore[return-value]
 
     def stream(
         self,
@@ -192,8 +191,8 @@ class Bag:
             if channel.topic in latched or channel.topic.endswith(_LATCHED_NAMES)
         }
         first, last = self.window(start, end)
-        earlier = self._messages(kept, self.start, first - 1, first)
-        return chain(earlier, self._messages(tags, first, last, first))
+        yield from self._messages(kept, self.start, first - 1, first)
+        yield from self._messages(tags, first, last, first)
 
     def read(
         self, topic: str, start: float | None = None, end: float | None = None
@@ -261,17 +260,12 @@ class Bag:
     def _messages(
         self, tags: _Tags, first: int, last: int, earliest: int
     ) -> Iterator[tuple[str, int, Sample | Unreadable | Deferred]]:
-        return chain.from_iterable(self._batches(tags, first, last, earliest))
-
-    def _batches(
-        self, tags: _Tags, first: int, last: int, earliest: int
-    ) -> Iterator[Sequence[tuple[str, int, Sample | Unreadable | Deferred]]]:
         count = 0
         for batch in in_time_order(self._blocks(tags, first, last)):
             count += len(batch)
             # A few hundred in a row decode faster than one at a time between other work.
             for index in range(0, len(batch), _DECODED_AT_ONCE):
-                yield _decoded(batch[index : index + _DECODED_AT_ONCE], earliest)
+                yield from _decoded(batch[index : index + _DECODED_AT_ONCE], earliest)
         claimed = sum(self.topics[channel.topic].count for channel in tags)
         if (first, last) == (self.start, self.end) and count < claimed and not self.partial:
             self._lose(f"{claimed - count} of the {claimed} messages in the bag's index are lost")

@@ -140,7 +140,7 @@ class Drive:
         """The base's angular velocity and the specific force in its axes, from two readings."""
         state = self._state
         rate = self._gyro.read(gyro)
-        if self.gyro is not None and self.gyro.mount_twist[1] is not ZERO:
+        if self.gyro is not None:
             rate = subtract(rate, self.gyro.mount_twist[1])
         if (missing := self._gyro.missing) is not None:
             rate = add(rate, missing.dot(self.turning.corrected(state)).tolist())

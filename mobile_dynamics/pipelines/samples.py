@@ -4,7 +4,6 @@ Stamps are integer nanoseconds, quaternions xyzw, covariances 6x6 with the linea
 Samples are built thousands of times a second, so they are not frozen; treat them as read-only.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -24,7 +23,7 @@ LARGEST_VALUE = 1e12
 
 def usable(*values: float) -> bool:
     """Whether the values are all finite, and small enough to compute with."""
-    return math.hypot(*values) < LARGEST_VALUE
+    return sum(map(abs, values)) < LARGEST_VALUE
 
 
 @dataclass(slots=True)

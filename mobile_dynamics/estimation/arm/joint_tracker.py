@@ -8,11 +8,9 @@ from itertools import repeat
 import numpy as np
 from numpy.typing import NDArray
 
-from mobile_dynamics._core.arrays import Array
+from mobile_dynamics._core.arrays import Array, Values
 from mobile_dynamics.estimation.arm.joint_track import SECOND, JointTrack, Step, low_pass
 from mobile_dynamics.estimation.joints.witness import LARGEST
-
-Values = Sequence[float] | Array
 
 _FAST = 0.009
 """Seconds. Messages that come faster are handed to the joints' tracks several at a time."""

@@ -4,11 +4,9 @@ import math
 from collections.abc import Sequence
 from operator import add
 
-from mobile_dynamics._core.arrays import Array
+from mobile_dynamics._core.arrays import Values
 from mobile_dynamics.estimation.joints.agreement import STRIDE, Run
 from mobile_dynamics.estimation.joints.witness import Allowance, JointWitness
-
-Values = Sequence[float] | Array
 
 _MOST_MESSAGES = 500
 _UNCHECKED = Allowance(math.inf, math.inf, 0.0, math.inf)
@@ -19,8 +17,8 @@ class SteadyJoints:
 
     While each joint moves by less than its resolution and at no wild velocity, its witness would
     believe it, and has nothing to decide before `until`. Such messages are only kept, and `close`
-    shows them to the witnesses in one go. A joint that passes a limit meanwhile is named after
-    that. Times are seconds.
+    shows them to the witnesses in one go. Limits are not checked meanwhile: a joint that passes one
+    is named if it is still beyond it at the next message that is judged. Times are seconds.
     """
 
     def __init__(

@@ -174,9 +174,7 @@ class InertialUnit(Sensor[ImuSettings]):
         self.force = scale(force, self._scales[1])
         self.liveness.add(sample.stamp, self.rate, self.force, self._has_axes)
         if self.stamp is not None:
-            interval = (sample.stamp - self.stamp) / SECOND
-            if interval > _LONGEST_PERIOD:
-                interval = _LONGEST_PERIOD
+            interval = min((sample.stamp - self.stamp) / SECOND, _LONGEST_PERIOD)
             self.period += (0.05 if self.period else 1.0) * (interval - self.period)
         self.stamp = sample.stamp
         self.arrival = self.health.now
